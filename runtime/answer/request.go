@@ -1,0 +1,106 @@
+package answer
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// ErrInvalid marks a request that the caller must change. Errors about the
+// photo wrap the sentinels of package photo instead.
+var ErrInvalid = errors.New("invalid request")
+
+// Limits on a request.
+const (
+	MaxQuestionBytes = 4096
+	MaxTopK          = 50
+	MaxSearchK       = 1000
+)
+
+// Defaults for what a request leaves unset.
+const (
+	DefaultTopK    = 5
+	DefaultSearchK = 10
+)
+
+// Mode says when to retrieve.
+type Mode string
+
+// The retrieval modes.
+const (
+	Adaptive Mode = "adaptive" // when the model is unsure of its guess
+	Always   Mode = "always"
+	Never    Mode = "never"
+)
+
+// ParseMode reads a mode in any letter case. The empty string is Adaptive.
+func ParseMode(s string) (Mode, error) {
+	switch m := Mode(strings.ToLower(s)); m {
+	case "":
+		return Adaptive, nil
+	case Adaptive, Always, Never:
+		return m, nil
+	}
+	return "", fmt.Errorf("%w: retrieval mode %q is not adaptive, always or never", ErrInvalid, s)
+}
+
+// Settings steer retrieval. The zero value gives the defaults.
+type Settings struct {
+	Mode Mode `json:"mode,omitempty"`
+	// TopK is the number of passages to retrieve.
+	TopK int `json:"topK,omitempty"`
+	// Threshold is the confidence at which Adaptive keeps a guess without
+	// retrieving. Nil takes the model's own.
+	Threshold *float64 `json:"threshold,omitempty"`
+}
+
+// Resolved checks s and fills in the mode and the number of passages.
+func (s Settings) Resolved() (Settings, error) {
+	var err error
+	if s.Mode, err = ParseMode(string(s.Mode)); err != nil {
+		return s, err
+	}
+	if s.TopK == 0 {
+		s.TopK = DefaultTopK
+	}
+	if s.TopK < 1 || s.TopK > MaxTopK {
+		return s, fmt.Errorf("%w: topK is %d; use 1 to %d", ErrInvalid, s.TopK, MaxTopK)
+	}
+	if t := s.Threshold; t != nil && !(*t >= 0 && *t <= 1) {
+		return s, fmt.Errorf("%w: threshold is %v; use 0 to 1", ErrInvalid, *t)
+	}
+	return s, nil
+}
+
+// Request is one question about one photo.
+type Request struct {
+	// Image holds the photo's file as it was saved.
+	Image    []byte
+	Question string
+	Settings Settings
+}
+
+// SearchRequest asks for passages and no answer.
+type SearchRequest struct {
+	Query string
+	// Image is optional: what it shows is added to the query.
+	Image []byte
+	K     int
+	// Exact scores every passage.
+	Exact bool
+}
+
+// CheckText refuses a question or query that is blank, too long or not UTF-8.
+// The error calls it what.
+func CheckText(what, text string) error {
+	switch {
+	case strings.TrimSpace(text) == "":
+		return fmt.Errorf("%w: the %s is empty", ErrInvalid, what)
+	case len(text) > MaxQuestionBytes:
+		return fmt.Errorf("%w: the %s has %d bytes; the limit is %d", ErrInvalid, what, len(text), MaxQuestionBytes)
+	case !utf8.ValidString(text):
+		return fmt.Errorf("%w: the %s is not UTF-8", ErrInvalid, what)
+	}
+	return nil
+}
