@@ -1,0 +1,95 @@
+package v1alpha1
+
+import (
+	"crypto/ed25519"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Auth adds ways to call an Endpoint. A Kubernetes token whose RBAC allows
+// "create" on endpoints/answer is always accepted.
+type Auth struct {
+	// APIKeySecretRef names a Secret in which every value is an API key.
+	// +optional
+	APIKeySecretRef *Reference `json:"apiKeySecretRef,omitempty"`
+	// +optional
+	OIDC *OIDC `json:"oidc,omitempty"`
+	// Anonymous lets in whoever can reach the gateway.
+	// +optional
+	Anonymous bool `json:"anonymous,omitempty"`
+}
+
+// OIDC accepts the tokens of one issuer.
+type OIDC struct {
+	// +kubebuilder:validation:MaxLength=512
+	// +kubebuilder:validation:Pattern=`^https://[^\s?#@]+$`
+	Issuer string `json:"issuer"`
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=512
+	Audience string `json:"audience"`
+	// RequiredClaims must all be in a token, each with the given value.
+	// +kubebuilder:validation:MaxProperties=16
+	// +optional
+	RequiredClaims map[string]string `json:"requiredClaims,omitempty"`
+}
+
+// Traffic holds the limits that each gateway applies to one Endpoint.
+type Traffic struct {
+	// HoldTimeout is how long a request waits for a pod.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1s') && duration(self) <= duration('30m')",message="must be a duration from 1s to 30m"
+	// +kubebuilder:default="2m"
+	// +optional
+	HoldTimeout metav1.Duration `json:"holdTimeout,omitzero"`
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=10000
+	// +kubebuilder:default=256
+	// +optional
+	MaxQueuedRequests int32 `json:"maxQueuedRequests,omitempty"`
+	// MaxQueuedBytes bounds the bodies of held and running requests.
+	// +kubebuilder:validation:Minimum=1048576
+	// +kubebuilder:validation:Maximum=1073741824
+	// +kubebuilder:default=134217728
+	// +optional
+	MaxQueuedBytes int64 `json:"maxQueuedBytes,omitempty"`
+	// CORSOrigins may call from a browser. "*" stands for any.
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=300
+	// +kubebuilder:validation:items:Pattern=`^(\*|[a-z][a-z0-9+.-]*://[^\s/*]+)$`
+	// +listType=set
+	// +optional
+	CORSOrigins []string `json:"corsOrigins,omitempty"`
+	// RateLimit applies to each caller.
+	// +optional
+	RateLimit *RateLimit `json:"rateLimit,omitempty"`
+}
+
+// RateLimit is a token bucket.
+type RateLimit struct {
+	// +kubebuilder:validation:Minimum=1
+	RequestsPerMinute int32 `json:"requestsPerMinute"`
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:default=10
+	// +optional
+	Burst int32 `json:"burst,omitempty"`
+}
+
+// APIKey lets the gateway check a key without the right to read Secrets.
+type APIKey struct {
+	// Name is the key's name in its Secret.
+	Name   string `json:"name"`
+	Digest string `json:"digest"`
+}
+
+// APIKeyDigest returns the digest that status holds for a key. It is keyed by
+// the gateway's secret, so that a reader of the status cannot test guesses.
+func APIKeyDigest(signingKey ed25519.PrivateKey, endpoint types.UID, key string) string {
+	mac := hmac.New(sha256.New, signingKey.Seed())
+	mac.Write([]byte("unirvqa api key v1\x00" + string(endpoint) + "\x00" + key))
+	return hex.EncodeToString(mac.Sum(nil))
+}
