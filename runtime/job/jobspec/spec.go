@@ -1,0 +1,226 @@
+// Package jobspec is what the manager and its Jobs say to each other. It needs
+// no cgo.
+//
+// A Job's container runs `unirvqa job KIND` with a Spec in its environment. It
+// writes a Progress now and then, and last a Result, to the store under the
+// Job's UID. It also writes a failure's cause to its termination log, for when
+// the store is what failed.
+package jobspec
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"unirvqa.io/unirvqa/runtime/artifact"
+	"unirvqa.io/unirvqa/runtime/release"
+)
+
+// Format is the version of Spec and Result.
+const Format = 1
+
+// Env is the variable that holds Spec.Encode's text.
+const Env = "UNIRVQA_JOB"
+
+// WorkDir is where a Job needs a writable volume. It writes nowhere else.
+const WorkDir = "/var/lib/unirvqa"
+
+// ExitPermanent is the exit code after a failure that the same spec would meet
+// again, such as a model that does not exist. Other failures exit with 1.
+const ExitPermanent = 3
+
+// Spec is the work of one Job. Exactly one of Import, Build and Gate is set.
+type Spec struct {
+	Format int `json:"format"`
+	// Device is "cpu" (the default) or "cuda". A Job never falls back.
+	Device string `json:"device,omitempty"`
+	// Threads of zero follows the container's CPU limit.
+	Threads int `json:"threads,omitempty"`
+
+	Import *Import `json:"import,omitempty"`
+	Build  *Build  `json:"build,omitempty"`
+	Gate   *Gate   `json:"gate,omitempty"`
+}
+
+// Import converts checkpoints to a bundle. One of Preset, Repo and Dir is set.
+// The hub is reached through HF_ENDPOINT and HF_TOKEN.
+type Import struct {
+	Preset   string `json:"preset,omitempty"`
+	Repo     string `json:"repo,omitempty"`
+	Revision string `json:"revision,omitempty"`
+	// Dir is a mounted folder of checkpoints, or a bundle.
+	Dir string `json:"dir,omitempty"`
+	// Precision is "int8" (the default) or "fp32".
+	Precision string `json:"precision,omitempty"`
+}
+
+// Build brings an index up to date with its sources.
+type Build struct {
+	// Model is the tree of a bundle.
+	Model string `json:"model"`
+	// Previous is the tree of the last generation for the same retriever, if
+	// any. If the store has lost it, the Job encodes everything.
+	Previous string   `json:"previous,omitempty"`
+	Sources  []Source `json:"sources"`
+	// Bits is 2 or 4 for each dimension of a residual; zero takes the default.
+	Bits int `json:"bits,omitempty"`
+}
+
+// Source is a named folder of files. A passage's source is NAME/PATH.
+// One of Tree and Dir is set.
+type Source struct {
+	Name string `json:"name"`
+	// Tree holds inline or ConfigMap files that the manager pushed, so the Job
+	// reads exactly the bytes that the manager saw.
+	Tree string `json:"tree,omitempty"`
+	// Dir is a mounted folder.
+	Dir string `json:"dir,omitempty"`
+}
+
+// Gate scores a candidate release on golden questions. The manager judges.
+type Gate struct {
+	Candidate release.Release `json:"candidate"`
+	// Baseline is the serving release, if there is one.
+	Baseline *release.Release `json:"baseline,omitempty"`
+	// Questions holds the questions and the photos that they name.
+	Questions Source `json:"questions"`
+	// File is the questions' path in that source. If empty, it is the source's
+	// only .jsonl file.
+	File string `json:"file,omitempty"`
+}
+
+// Kind is "import", "build" or "gate": the argument of `unirvqa job`.
+func (s Spec) Kind() string {
+	switch {
+	case s.Import != nil:
+		return "import"
+	case s.Build != nil:
+		return "build"
+	case s.Gate != nil:
+		return "gate"
+	}
+	return ""
+}
+
+// Encode gives the value of Env. Equal specs give equal text. It holds no "$",
+// which the kubelet would expand.
+func (s Spec) Encode() string {
+	s.Format = Format
+	data, _ := json.Marshal(s) // only NaN fails to encode, and release.New refuses it
+	return strings.ReplaceAll(string(data), "$", `\u0024`)
+}
+
+// Trees lists what the Job reads from the store, which collection must keep.
+func (s Spec) Trees() []string {
+	var all []string
+	add := func(trees ...string) {
+		for _, t := range trees {
+			if t != "" {
+				all = append(all, t)
+			}
+		}
+	}
+	if b := s.Build; b != nil {
+		add(b.Model, b.Previous)
+		for _, src := range b.Sources {
+			add(src.Tree)
+		}
+	}
+	if g := s.Gate; g != nil {
+		add(g.Candidate.Trees()...)
+		add(g.Questions.Tree)
+		if g.Baseline != nil {
+			add(g.Baseline.Trees()...)
+		}
+	}
+	return all
+}
+
+// Parse reads and checks the value of Env.
+func Parse(text string) (Spec, error) {
+	var s Spec
+	if err := json.Unmarshal([]byte(text), &s); err != nil {
+		return s, fmt.Errorf("reading the Job's spec from %s: %w", Env, err)
+	}
+	if s.Format != Format {
+		return s, fmt.Errorf("the Job's spec has format %d, and this image reads format %d; use the manager's version of the image", s.Format, Format)
+	}
+	if err := s.check(); err != nil {
+		return s, fmt.Errorf("the Job's spec: %w", err)
+	}
+	return s, nil
+}
+
+func (s Spec) check() error {
+	if !one(s.Import != nil, s.Build != nil, s.Gate != nil) {
+		return errors.New("set one of import, build and gate")
+	}
+	if s.Device != "" && s.Device != "cpu" && s.Device != "cuda" {
+		return fmt.Errorf("device %q is not cpu or cuda", s.Device)
+	}
+	for _, tree := range s.Trees() {
+		if err := artifact.CheckDigest(tree); err != nil {
+			return err
+		}
+	}
+	switch {
+	case s.Build != nil:
+		return s.Build.check()
+	case s.Gate != nil:
+		return s.Gate.check()
+	case !one(s.Import.Preset != "", s.Import.Repo != "", s.Import.Dir != ""):
+		return errors.New("set one of preset, repo and dir")
+	}
+	return nil
+}
+
+func (b *Build) check() error {
+	if b.Model == "" {
+		return errors.New("the build names no model")
+	}
+	names := map[string]bool{}
+	for _, src := range b.Sources {
+		if err := src.check(); err != nil {
+			return err
+		}
+		if names[src.Name] {
+			return fmt.Errorf("two sources are named %q", src.Name)
+		}
+		names[src.Name] = true
+	}
+	return nil
+}
+
+func (g *Gate) check() error {
+	if g.File != "" && !fs.ValidPath(g.File) {
+		return fmt.Errorf("the questions' file %q is not a path inside their source", g.File)
+	}
+	if g.Baseline != nil {
+		if err := g.Baseline.Check(); err != nil {
+			return err
+		}
+	}
+	return errors.Join(g.Candidate.Check(), g.Questions.check())
+}
+
+func (s Source) check() error {
+	if !fs.ValidPath(s.Name) || s.Name == "." || strings.ContainsAny(s.Name, `/\`) {
+		return fmt.Errorf("a source cannot be named %q", s.Name)
+	}
+	if !one(s.Tree != "", s.Dir != "") {
+		return fmt.Errorf("source %q: set one of tree and dir", s.Name)
+	}
+	return nil
+}
+
+func one(set ...bool) bool {
+	n := 0
+	for _, b := range set {
+		if b {
+			n++
+		}
+	}
+	return n == 1
+}
