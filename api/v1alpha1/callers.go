@@ -1,14 +1,6 @@
 package v1alpha1
 
-import (
-	"crypto/ed25519"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-)
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // Auth adds ways to call an Endpoint. A Kubernetes token whose RBAC allows
 // "create" on endpoints/answer is always accepted.
@@ -42,12 +34,12 @@ type Traffic struct {
 	// HoldTimeout is how long a request waits for a pod.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
-	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1s') && duration(self) <= duration('30m')",message="must be a duration from 1s to 30m"
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1s') && duration(self) <= duration('10m')",message="must be a duration from 1s to 10m"
 	// +kubebuilder:default="2m"
 	// +optional
 	HoldTimeout metav1.Duration `json:"holdTimeout,omitzero"`
 	// +kubebuilder:validation:Minimum=1
-	// +kubebuilder:validation:Maximum=10000
+	// +kubebuilder:validation:Maximum=4096
 	// +kubebuilder:default=256
 	// +optional
 	MaxQueuedRequests int32 `json:"maxQueuedRequests,omitempty"`
@@ -82,14 +74,7 @@ type RateLimit struct {
 // APIKey lets the gateway check a key without the right to read Secrets.
 type APIKey struct {
 	// Name is the key's name in its Secret.
-	Name   string `json:"name"`
+	Name string `json:"name"`
+	// Digest is keyed by the installation's secret, so a reader cannot test guesses.
 	Digest string `json:"digest"`
-}
-
-// APIKeyDigest returns the digest that status holds for a key. It is keyed by
-// the gateway's secret, so that a reader of the status cannot test guesses.
-func APIKeyDigest(signingKey ed25519.PrivateKey, endpoint types.UID, key string) string {
-	mac := hmac.New(sha256.New, signingKey.Seed())
-	mac.Write([]byte("unirvqa api key v1\x00" + string(endpoint) + "\x00" + key))
-	return hex.EncodeToString(mac.Sum(nil))
 }

@@ -64,7 +64,7 @@ type InlineFile struct {
 
 // Index describes the newest generation built for one retriever.
 type Index struct {
-	Retriever string `json:"retriever"`
+	Encoders `json:",inline"`
 	// Generation addresses the index in the store.
 	Generation string `json:"generation"`
 	// Inputs is a digest of the sources that were read.
@@ -74,6 +74,9 @@ type Index struct {
 	// Encoded and Removed count the passages that the last build changed.
 	Encoded int64 `json:"encoded"`
 	Removed int64 `json:"removed"`
+	// Provider is the execution provider that encoded, such as cpu or cuda.
+	// +optional
+	Provider string `json:"provider,omitempty"`
 	// SkippedCount is the number of files left out; Skipped lists the first.
 	// +optional
 	SkippedCount int64 `json:"skippedCount,omitempty"`
@@ -94,16 +97,15 @@ type Skipped struct {
 type KnowledgeBaseStatus struct {
 	Status `json:",inline"`
 	// Indexes has an entry for each retriever in use.
-	// +listType=map
-	// +listMapKey=retriever
+	// +listType=atomic
 	// +optional
 	Indexes []Index `json:"indexes,omitempty"`
 }
 
-// IndexFor returns the index built for a retriever, or nil.
-func (s *KnowledgeBaseStatus) IndexFor(retriever string) *Index {
+// IndexFor returns the index built with the given encoders, or nil.
+func (s *KnowledgeBaseStatus) IndexFor(encoders Encoders) *Index {
 	for i := range s.Indexes {
-		if s.Indexes[i].Retriever == retriever {
+		if s.Indexes[i].Encoders == encoders {
 			return &s.Indexes[i]
 		}
 	}

@@ -51,12 +51,22 @@ type HuggingFaceSource struct {
 	SecretRef *Reference `json:"secretRef,omitempty"`
 }
 
+// Encoders identifies the parts of a model that an index depends on.
+type Encoders struct {
+	// Retriever is the digest of what encodes passages.
+	Retriever string `json:"retriever"`
+	// Linker is the digest of what links a photo to titles, if the model has that.
+	// +optional
+	Linker string `json:"linker,omitempty"`
+}
+
 // Bundle describes an imported model.
 type Bundle struct {
 	// Digest addresses the bundle in the store.
 	Digest string `json:"digest"`
-	// Retriever identifies the encoders that an index must be built with.
-	Retriever    string `json:"retriever"`
+
+	Encoders `json:",inline"`
+
 	Architecture string `json:"architecture"`
 	Precision    string `json:"precision"`
 	// Size is in bytes.

@@ -31,10 +31,3 @@ const (
 	QuerySubresource = "answer"
 	QueryVerb        = "create"
 )
-
-// The Secret, in the operator's namespace, that holds the gateway's Ed25519
-// key as PKCS #8 PEM.
-const (
-	SigningKeySecret = "unirvqa-signing-key"
-	SigningKeyFile   = "key.pem"
-)

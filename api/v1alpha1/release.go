@@ -27,9 +27,12 @@ type Generation struct {
 type PastRelease struct {
 	Release    `json:",inline"`
 	PromotedAt metav1.Time `json:"promotedAt"`
-	// Score is the release's score at the gate, if it went through one.
+	// Score is the release's score at the gate, if it went through one, and
+	// ScoredOn a digest of the questions and the metric.
 	// +optional
 	Score *float64 `json:"score,omitempty"`
+	// +optional
+	ScoredOn string `json:"scoredOn,omitempty"`
 }
 
 // Gate holds back a release that does badly on golden questions.
@@ -83,7 +86,7 @@ type Canary struct {
 	// +kubebuilder:validation:Maximum=1
 	// +optional
 	MaxErrorRate float64 `json:"maxErrorRate,omitempty"`
-	// MaxLatencyRatio bounds its mean latency over the serving release's.
+	// MaxLatencyRatio bounds its 95th percentile of latency over the serving release's.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:default=2
 	// +optional
@@ -92,8 +95,7 @@ type Canary struct {
 
 // Trial records how a release has done in the checks before promotion.
 type Trial struct {
-	// Release is the ID of the release on trial.
-	Release string `json:"release"`
+	Release Release `json:"release"`
 	// +optional
 	Gate *GateResult `json:"gate,omitempty"`
 	// CanaryStartedAt is when the candidate first got traffic.
@@ -110,14 +112,17 @@ type Trial struct {
 
 // GateResult is what the gate's Job measured.
 type GateResult struct {
-	// Inputs is a digest of the questions and the releases that were scored.
-	Inputs    string  `json:"inputs"`
+	// ScoredOn is a digest of the questions and the metric.
+	ScoredOn  string  `json:"scoredOn"`
 	Questions int64   `json:"questions"`
 	Score     float64 `json:"score"`
 	// ServingScore is the serving release's score on the same questions.
 	// +optional
 	ServingScore *float64 `json:"servingScore,omitempty"`
-	// Worse lists the first of the questions that got worse.
+	// WorseCount is the number of questions that got worse, or with no serving
+	// release, that were answered wrongly. Worse lists the first.
+	// +optional
+	WorseCount int64 `json:"worseCount,omitempty"`
 	// +kubebuilder:validation:MaxItems=20
 	// +listType=atomic
 	// +optional

@@ -23,6 +23,7 @@ const (
 	ReasonWaiting          = "WaitingForDependency"
 	ReasonDependencyFailed = "DependencyFailed"
 	ReasonNameTaken        = "NameTaken"
+	ReasonNoGateway        = "GatewayUnavailable"
 	ReasonStoreUnavailable = "StoreUnavailable"
 	ReasonArtifactLost     = "ArtifactLost"
 

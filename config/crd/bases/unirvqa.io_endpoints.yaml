@@ -151,8 +151,8 @@ spec:
                     type: number
                   maxLatencyRatio:
                     default: 2
-                    description: MaxLatencyRatio bounds its mean latency over the
-                      serving release's.
+                    description: MaxLatencyRatio bounds its 95th percentile of latency
+                      over the serving release's.
                     minimum: 1
                     type: number
                   minRequests:
@@ -472,9 +472,9 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: must be a duration from 1s to 30m
+                    - message: must be a duration from 1s to 10m
                       rule: duration(self) >= duration('1s') && duration(self) <=
-                        duration('30m')
+                        duration('10m')
                   maxQueuedBytes:
                     default: 134217728
                     description: MaxQueuedBytes bounds the bodies of held and running
@@ -486,7 +486,7 @@ spec:
                   maxQueuedRequests:
                     default: 256
                     format: int32
-                    maximum: 10000
+                    maximum: 4096
                     minimum: 1
                     type: integer
                   rateLimit:
@@ -520,6 +520,8 @@ spec:
                     to read Secrets.
                   properties:
                     digest:
+                      description: Digest is keyed by the installation's secret, so
+                        a reader cannot test guesses.
                       type: string
                     name:
                       description: Name is the key's name in its Secret.
@@ -717,9 +719,12 @@ spec:
                           type: integer
                       type: object
                     score:
-                      description: Score is the release's score at the gate, if it
-                        went through one.
+                      description: |-
+                        Score is the release's score at the gate, if it went through one, and
+                        ScoredOn a digest of the questions and the metric.
                       type: number
+                    scoredOn:
+                      type: string
                   required:
                   - id
                   - model
@@ -877,22 +882,20 @@ spec:
                   gate:
                     description: GateResult is what the gate's Job measured.
                     properties:
-                      inputs:
-                        description: Inputs is a digest of the questions and the releases
-                          that were scored.
-                        type: string
                       questions:
                         format: int64
                         type: integer
                       score:
                         type: number
+                      scoredOn:
+                        description: ScoredOn is a digest of the questions and the
+                          metric.
+                        type: string
                       servingScore:
                         description: ServingScore is the serving release's score on
                           the same questions.
                         type: number
                       worse:
-                        description: Worse lists the first of the questions that got
-                          worse.
                         items:
                           description: Regression is a golden question that a candidate
                             does worse on.
@@ -913,14 +916,80 @@ spec:
                         maxItems: 20
                         type: array
                         x-kubernetes-list-type: atomic
+                      worseCount:
+                        description: |-
+                          WorseCount is the number of questions that got worse, or with no serving
+                          release, that were answered wrongly. Worse lists the first.
+                        format: int64
+                        type: integer
                     required:
-                    - inputs
                     - questions
                     - score
+                    - scoredOn
                     type: object
                   release:
-                    description: Release is the ID of the release on trial.
-                    type: string
+                    description: Release is a model, indexes that match it, and retrieval
+                      settings.
+                    properties:
+                      generations:
+                        items:
+                          description: Generation is one knowledge base's index in
+                            a release.
+                          properties:
+                            digest:
+                              description: Digest addresses the index in the store.
+                              type: string
+                            knowledgeBase:
+                              type: string
+                          required:
+                          - digest
+                          - knowledgeBase
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      id:
+                        description: ID is a digest of the rest. Answers carry it
+                          as "release".
+                        type: string
+                      model:
+                        description: Model addresses the bundle in the store.
+                        type: string
+                      modelSize:
+                        description: ModelSize is in bytes. It sets the pods' default
+                          memory.
+                        format: int64
+                        type: integer
+                      retrieval:
+                        description: Retrieval says when and how much to retrieve.
+                        properties:
+                          mode:
+                            default: Adaptive
+                            enum:
+                            - Adaptive
+                            - Always
+                            - Never
+                            type: string
+                          threshold:
+                            description: |-
+                              Threshold is the confidence at which Adaptive keeps a guess without
+                              retrieving. The default is the model's own.
+                            maximum: 1
+                            minimum: 0
+                            type: number
+                          topK:
+                            default: 5
+                            description: TopK is the number of passages to retrieve.
+                            format: int32
+                            maximum: 50
+                            minimum: 1
+                            type: integer
+                        type: object
+                    required:
+                    - id
+                    - model
+                    - modelSize
+                    - retrieval
+                    type: object
                   terms:
                     description: |-
                       Terms is a digest of the settings that the canary ran under. It runs

@@ -330,13 +330,22 @@ spec:
                     inputs:
                       description: Inputs is a digest of the sources that were read.
                       type: string
+                    linker:
+                      description: Linker is the digest of what links a photo to titles,
+                        if the model has that.
+                      type: string
                     passages:
                       format: int64
                       type: integer
+                    provider:
+                      description: Provider is the execution provider that encoded,
+                        such as cpu or cuda.
+                      type: string
                     removed:
                       format: int64
                       type: integer
                     retriever:
+                      description: Retriever is the digest of what encodes passages.
                       type: string
                     skipped:
                       items:
@@ -369,9 +378,7 @@ spec:
                   - retriever
                   type: object
                 type: array
-                x-kubernetes-list-map-keys:
-                - retriever
-                x-kubernetes-list-type: map
+                x-kubernetes-list-type: atomic
               lastHandledReconcileAt:
                 description: |-
                   LastHandledReconcileAt is the last value of the annotation

@@ -245,11 +245,14 @@ spec:
                   inputs:
                     description: Inputs is a digest of what the import was asked for.
                     type: string
+                  linker:
+                    description: Linker is the digest of what links a photo to titles,
+                      if the model has that.
+                    type: string
                   precision:
                     type: string
                   retriever:
-                    description: Retriever identifies the encoders that an index must
-                      be built with.
+                    description: Retriever is the digest of what encodes passages.
                     type: string
                   size:
                     description: Size is in bytes.

@@ -1,0 +1,82 @@
+package v1alpha1
+
+import (
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"unirvqa.io/unirvqa/runtime/answer"
+	"unirvqa.io/unirvqa/runtime/job/jobspec"
+	"unirvqa.io/unirvqa/runtime/release"
+)
+
+// This file turns specs into the runtime's terms, for a cluster and for
+// `unirvqa serve -f` alike.
+
+// Settings returns r as the answering engine takes it.
+func (r Retrieval) Settings() (answer.Settings, error) {
+	return answer.Settings{Mode: answer.Mode(r.Mode), TopK: int(r.TopK), Threshold: r.Threshold}.Resolved()
+}
+
+// Document returns the release as pods and Jobs take it. Its Name is r.ID.
+func (r *Release) Document() (release.Release, error) {
+	settings, err := r.Retrieval.Settings()
+	if err != nil {
+		return release.Release{}, err
+	}
+	indexes := make([]release.Index, len(r.Generations))
+	for i, g := range r.Generations {
+		indexes[i] = release.Index{Name: g.KnowledgeBase, Tree: g.Digest}
+	}
+	return release.New(r.Model, indexes, settings)
+}
+
+// Trees lists what the store must hold for the release.
+func (r *Release) Trees() []string {
+	trees := []string{r.Model}
+	for _, g := range r.Generations {
+		trees = append(trees, g.Digest)
+	}
+	return trees
+}
+
+// ToImport says what to import. volumeDir is where the folder that
+// source.volume names can be read, and is ignored for other sources.
+func (s *UniRVQAModelSpec) ToImport(volumeDir string) jobspec.Import {
+	work := jobspec.Import{Preset: s.Preset, Precision: s.Precision}
+	switch {
+	case s.Source == nil:
+	case s.Source.HuggingFace != nil:
+		work.Repo, work.Revision = s.Source.HuggingFace.Repo, s.Source.HuggingFace.Revision
+	case s.Source.Volume != nil:
+		work.Dir = volumeDir
+	}
+	return work
+}
+
+// Device is where the model runs: "cpu" or "cuda".
+func (c *Compute) Device() string {
+	if c.GPUs > 0 {
+		return "cuda"
+	}
+	return "cpu"
+}
+
+// Read returns the files by name. It calls configMap if they are in one.
+func (f *Files) Read(configMap func(name string) (*corev1.ConfigMap, error)) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	for _, file := range f.Inline {
+		files[file.Name] = []byte(file.Text)
+	}
+	if f.ConfigMap != nil {
+		cm, err := configMap(f.ConfigMap.Name)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(files, cm.BinaryData)
+		for name, text := range cm.Data {
+			files[name] = []byte(text)
+		}
+	}
+	return files, nil
+}
