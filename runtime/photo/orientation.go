@@ -1,0 +1,72 @@
+package photo
+
+import (
+	"bytes"
+	"encoding/binary"
+)
+
+const exifPrefix = "Exif\x00\x00"
+
+// orientation says how to find an upright photo's pixel in the stored one.
+type orientation struct{ transposed, flipX, flipY bool }
+
+// orientations is indexed by EXIF's value.
+var orientations = [...]orientation{
+	2: {flipX: true},
+	3: {flipX: true, flipY: true},
+	4: {flipY: true},
+	5: {transposed: true},
+	6: {transposed: true, flipY: true},
+	7: {transposed: true, flipX: true, flipY: true},
+	8: {transposed: true, flipX: true},
+}
+
+// source maps a place in an upright square to its place in the stored square.
+func (o orientation) source(x, y, size int) (int, int) {
+	if o.transposed {
+		x, y = y, x
+	}
+	if o.flipX {
+		x = size - 1 - x
+	}
+	if o.flipY {
+		y = size - 1 - y
+	}
+	return x, y
+}
+
+// readOrientation reads that one tag of an EXIF block, so that damage to the
+// rest, which editors often leave, does not matter. With no sound tag the photo
+// is upright, as it is in a viewer.
+func readOrientation(exif []byte) orientation {
+	const tag, entrySize, typeShort, typeLong = 0x0112, 12, 3, 4
+	tiff := bytes.TrimPrefix(exif, []byte(exifPrefix))
+	if len(tiff) < 8 {
+		return orientation{}
+	}
+	var order binary.ByteOrder = binary.BigEndian
+	if tiff[0] == 'I' {
+		order = binary.LittleEndian
+	}
+	directory := uint64(order.Uint32(tiff[4:]))
+	if directory+2 > uint64(len(tiff)) {
+		return orientation{}
+	}
+	count, entries := order.Uint16(tiff[directory:]), tiff[directory+2:]
+	for ; count > 0 && len(entries) >= entrySize; count, entries = count-1, entries[entrySize:] {
+		if order.Uint16(entries) != tag {
+			continue
+		}
+		var value uint32
+		switch order.Uint16(entries[2:]) {
+		case typeShort:
+			value = uint32(order.Uint16(entries[8:]))
+		case typeLong:
+			value = order.Uint32(entries[8:])
+		}
+		if value < uint32(len(orientations)) {
+			return orientations[value]
+		}
+	}
+	return orientation{}
+}
