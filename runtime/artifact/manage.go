@@ -12,7 +12,7 @@ func (c *Client) WriteRecord(ctx context.Context, record Record, v any) error {
 }
 
 // ReadRecord decodes what a Job wrote into v. A record that is not written yet
-// gives ErrNotFound. A Job may read its own, as Self.
+// gives ErrNotFound. It is for the manager.
 func (c *Client) ReadRecord(ctx context.Context, jobUID string, record Record, v any) error {
 	return doing("reading the Job's "+string(record), c.call(ctx, http.MethodGet, c.path("jobs", jobUID, string(record)), nil, v))
 }

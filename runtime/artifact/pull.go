@@ -69,7 +69,18 @@ func (c *Client) fetch(ctx context.Context, f File, path string) error {
 		return err
 	}
 	d := &download{want: f, out: out, hash: sha256.New()}
-	err = c.do(ctx, request{method: http.MethodGet, path: c.path("blobs", f.Digest), read: d.read, offset: func() int64 { return d.have }})
+	err = c.do(ctx, request{
+		method: http.MethodGet, path: c.path("blobs", f.Digest),
+		offset: func() int64 { return d.have },
+		read: func(status int, body io.Reader) error {
+			err := d.read(status, body)
+			if errors.Is(err, ErrCorrupt) {
+				// If the store's own copy is bad it drops it, and the manager has it rebuilt.
+				_ = c.attempt(ctx, request{method: http.MethodPost, path: c.path("blobs", f.Digest, "verify")})
+			}
+			return err
+		},
+	})
 	if err = errors.Join(err, out.Close()); err != nil {
 		_ = os.Remove(path) // the error to report is the first
 	}

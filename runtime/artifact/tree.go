@@ -22,7 +22,7 @@ import (
 
 // Limits on a tree.
 const (
-	MaxTreeBytes = 32 << 20 // of the list itself: some 200,000 files
+	MaxTreeBytes = 8 << 20 // of the list itself: some 60,000 files
 	MaxFileBytes = 1 << 40
 	maxPathBytes = 1024
 )

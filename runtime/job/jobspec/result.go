@@ -25,7 +25,7 @@ type Progress struct {
 }
 
 // Result is a Job's last word. Exactly one of its pointers is set. A pod that
-// retries the Job replaces a failure, but nothing replaces a success.
+// retries the Job replaces it.
 type Result struct {
 	Format  int           `json:"format"`
 	Failure *Failure      `json:"failure,omitempty"`
