@@ -29,7 +29,7 @@ func TestBadSpecsAreRefused(t *testing.T) {
 		"not cpu or cuda":               {Device: "tpu", Import: &Import{Preset: "base"}},
 		"names no model":                {Build: &Build{}},
 		"cannot be named":               build(Source{Name: "..", Tree: tree}),
-		"two sources":                   build(Source{Name: "a", Tree: tree}, Source{Name: "a", Dir: "/a"}),
+		"two sources":                   build(Source{Name: "a", Tree: tree}, Source{Name: "a", Tree: tree}),
 		"not a sha256 digest":           build(Source{Name: "a", Tree: "x"}),
 		"not a path inside":             {Gate: &Gate{File: "../q.jsonl"}},
 	} {

@@ -69,14 +69,11 @@ type Build struct {
 }
 
 // Source is a named folder of files. A passage's source is NAME/PATH.
-// One of Tree and Dir is set.
 type Source struct {
 	Name string `json:"name"`
 	// Tree holds inline or ConfigMap files that the manager pushed, so the Job
 	// reads exactly the bytes that the manager saw.
-	Tree string `json:"tree,omitempty"`
-	// Dir is a mounted folder.
-	Dir string `json:"dir,omitempty"`
+	Tree string `json:"tree"`
 }
 
 // Gate scores a candidate release on golden questions. The manager judges.
@@ -86,9 +83,8 @@ type Gate struct {
 	Baseline *release.Release `json:"baseline,omitempty"`
 	// Questions holds the questions and the photos that they name.
 	Questions Source `json:"questions"`
-	// File is the questions' path in that source. If empty, it is the source's
-	// only .jsonl file.
-	File string `json:"file,omitempty"`
+	// File is the questions' path in that source.
+	File string `json:"file"`
 }
 
 // Kind is "import", "build" or "gate": the argument of `unirvqa job`.
@@ -194,7 +190,7 @@ func (b *Build) check() error {
 }
 
 func (g *Gate) check() error {
-	if g.File != "" && !fs.ValidPath(g.File) {
+	if !fs.ValidPath(g.File) {
 		return fmt.Errorf("the questions' file %q is not a path inside their source", g.File)
 	}
 	if g.Baseline != nil {
@@ -209,8 +205,8 @@ func (s Source) check() error {
 	if !fs.ValidPath(s.Name) || s.Name == "." || strings.ContainsAny(s.Name, `/\`) {
 		return fmt.Errorf("a source cannot be named %q", s.Name)
 	}
-	if !one(s.Tree != "", s.Dir != "") {
-		return fmt.Errorf("source %q: set one of tree and dir", s.Name)
+	if s.Tree == "" {
+		return fmt.Errorf("source %q has no tree", s.Name)
 	}
 	return nil
 }
