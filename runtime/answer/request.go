@@ -13,7 +13,7 @@ var ErrInvalid = errors.New("invalid request")
 
 // Limits on a request.
 const (
-	MaxQuestionBytes = 4096
+	MaxQuestionBytes = 1024
 	MaxTopK          = 50
 	MaxSearchK       = 1000
 )

@@ -25,11 +25,12 @@ type Guess struct {
 
 // Passage is a retrieved piece of knowledge, best first in any list.
 type Passage struct {
-	ID     string  `json:"id"`
-	Source string  `json:"source"`
-	Title  string  `json:"title,omitempty"`
-	Text   string  `json:"text"`
-	Score  float64 `json:"score"`
+	ID      string  `json:"id"`
+	Source  string  `json:"source"`
+	Title   string  `json:"title,omitempty"`
+	Heading string  `json:"heading,omitempty"`
+	Text    string  `json:"text"`
+	Score   float64 `json:"score"`
 	// Answer is what the reader made of the passage, if it was read.
 	Answer string `json:"answer,omitempty"`
 }

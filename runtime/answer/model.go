@@ -1,0 +1,43 @@
+package answer
+
+import (
+	"context"
+	"errors"
+
+	"unirvqa.io/unirvqa/runtime/bundle"
+	"unirvqa.io/unirvqa/runtime/knowledge"
+	"unirvqa.io/unirvqa/runtime/plaid"
+)
+
+// ErrCannotAnswer reports a photo given to a model that only indexes and searches.
+var ErrCannotAnswer = errors.New("this model is a retriever alone: it can index and search, but cannot look at a photo")
+
+// Model is what the procedure needs of a model. It must be safe for concurrent use.
+type Model interface {
+	Manifest() *bundle.Manifest
+	// Look decodes a photo's file.
+	Look(image []byte) (Sight, error)
+	EncodeQuery(ctx context.Context, text string) (plaid.Matrix, error)
+	Read(ctx context.Context, prompt string) (Generation, error)
+	// Linker is nil if the model has none.
+	Linker() knowledge.Linker
+}
+
+// Sight is a photo as a model sees it. Each image encoder runs at most once.
+type Sight interface {
+	// Encode runs the guesser's image encoder ahead of the first question.
+	Encode(ctx context.Context) error
+	Ask(ctx context.Context, question string) (Generation, error)
+	// Name says what the photo shows.
+	Name(ctx context.Context) (Generation, error)
+	// Embed gives the photo's unit vector in the linker's space.
+	Embed(ctx context.Context) ([]float32, error)
+}
+
+// Generation is a text that a model wrote.
+type Generation struct {
+	Text        string
+	Probability float64
+	// Alternatives are other likely first words, likeliest first.
+	Alternatives []string
+}

@@ -1,0 +1,177 @@
+package convert
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"unirvqa.io/unirvqa/runtime/bundle"
+	"unirvqa.io/unirvqa/runtime/onnx/graph"
+)
+
+type t5Config struct {
+	Width         int     `json:"d_model"`
+	HeadWidth     int     `json:"d_kv"`
+	Heads         int     `json:"num_heads"`
+	Layers        int     `json:"num_layers"`
+	DecoderLayers int     `json:"num_decoder_layers"`
+	MaxDistance   int     `json:"relative_attention_max_distance"`
+	FeedForward   string  `json:"feed_forward_proj"`
+	Eps           float32 `json:"layer_norm_epsilon"`
+	Tied          bool    `json:"tie_word_embeddings"`
+	// ScaleOutputs, in newer configurations, takes over from Tied.
+	ScaleOutputs *bool `json:"scale_decoder_outputs"`
+	Start        int32 `json:"decoder_start_token_id"`
+	End          int32 `json:"eos_token_id"`
+}
+
+// t5MaxTokens is twice the length that T5 was trained on; its positions are relative.
+const t5MaxTokens = 1024
+
+// T5 converts the reader. Its activations stay in float32 at every precision,
+// because they overflow float16.
+func (c *Converter) T5(ctx context.Context, from *Checkpoint) error {
+	config := t5Config{Width: 512, HeadWidth: 64, Heads: 8, Layers: 6, MaxDistance: 128, FeedForward: "relu", Eps: 1e-6, Tied: true, End: 1}
+	err := from.config("t5", &config)
+	if err != nil {
+		return err
+	}
+	config.DecoderLayers = cmp.Or(config.DecoderLayers, config.Layers)
+	r := &c.manifest.Reader
+	*r = bundle.Generator{
+		Encoder: "reader-encoder", Decoder: "reader-decoder",
+		After: []string{"</s>"}, Start: config.Start, End: config.End,
+		Layers: config.DecoderLayers, Heads: config.Heads, HeadWidth: config.HeadWidth,
+	}
+	if r.Part, err = c.part("reader", from, t5MaxTokens); err != nil {
+		return err
+	}
+	return errors.Join(
+		c.write(ctx, r.Encoder, from, func(n *network) { t5{n, config}.encoder() }),
+		c.write(ctx, r.Decoder, from, func(n *network) {
+			t := t5{n, config}
+			n.decoderStep(config.DecoderLayers, t.attention().heads, t.decoder)
+		}),
+	)
+}
+
+type t5 struct {
+	*network
+	t5Config
+}
+
+func (t t5) attention() attention {
+	t.require(min(t.Heads, t.HeadWidth, t.Layers, t.DecoderLayers, t.MaxDistance) > 0, "a size in %s is not positive", ConfigFile)
+	return attention{heads: heads{t.Heads, t.HeadWidth}, unscaled: true}
+}
+
+func sublayer(stack string, block, i int) string {
+	return fmt.Sprintf("%s.block.%d.layer.%d.", stack, block, i)
+}
+
+func (t t5) encoder() {
+	ids, positions := t.text()
+	self := t.attention()
+	self.bias = t.positionBias("encoder", positions, positions)
+	x := t.embed("shared", ids)
+	for i := range t.Layers {
+		x = t.selfAttention(sublayer("encoder", i, 0), self, x)
+		x = t.feedForward(sublayer("encoder", i, 1), x)
+	}
+	x = t.norm("encoder.final_layer_norm", x)
+
+	var encoded []memory
+	for i := range t.DecoderLayers {
+		encoded = append(encoded, t.byHead(t.keysAndValues(sublayer("decoder", i, 1)+"EncDecAttention.", x), self.heads))
+	}
+	t.memoryOutputs("encoded", encoded)
+}
+
+func (t t5) decoder(ids, positions graph.Value, past, encoded []memory) graph.Value {
+	length := t.add(t.Op("Squeeze", nil, positions), t.index(1))
+	self := t.attention()
+	self.bias = t.positionBias("decoder", positions, t.Op("Range", nil, t.index(0), length, t.index(1)))
+	x := t.embed("shared", ids)
+	for i := range t.DecoderLayers {
+		self.past = &past[i]
+		x = t.selfAttention(sublayer("decoder", i, 0), self, x)
+
+		cross := sublayer("decoder", i, 1)
+		queries := t.linear(cross+"EncDecAttention.q", t.norm(cross+"layer_norm", x))
+		x = t.add(x, t.linear(cross+"EncDecAttention.o", t.attend(t.attention(), queries, encoded[i])))
+
+		x = t.feedForward(sublayer("decoder", i, 2), x)
+	}
+	x = t.norm("decoder.final_layer_norm", x)
+	if *cmp.Or(t.ScaleOutputs, &t.Tied) {
+		x = t.mul(x, t.scalar(float32(1/math.Sqrt(float64(t.Width)))))
+	}
+	if t.from.has("lm_head.weight") {
+		return t.linear("lm_head", x)
+	}
+	return t.linear("shared", x)
+}
+
+func (t t5) norm(name string, x graph.Value) graph.Value {
+	return t.Op("SimplifiedLayerNormalization", graph.Attrs{"epsilon": t.Eps, "axis": -1}, x, t.floats(t.weights(name+".weight").data))
+}
+
+func (t t5) keysAndValues(block string, x graph.Value) memory {
+	return memory{t.linear(block+"k", x), t.linear(block+"v", x)}
+}
+
+func (t t5) selfAttention(layer string, a attention, x graph.Value) graph.Value {
+	block, y := layer+"SelfAttention.", t.norm(layer+"layer_norm", x)
+	return t.add(x, t.linear(block+"o", t.attend(a, t.linear(block+"q", y), t.keysAndValues(block, y))))
+}
+
+func (t t5) feedForward(layer string, x graph.Value) graph.Value {
+	block, y := layer+"DenseReluDense.", t.norm(layer+"layer_norm", x)
+	activation, gated := strings.CutPrefix(t.FeedForward, "gated-")
+	if t.FeedForward == "gated-gelu" {
+		activation = "gelu_new"
+	}
+	if gated {
+		y = t.mul(t.activated(block+"wi_0", activation, y), t.linear(block+"wi_1", y))
+	} else {
+		y = t.activated(block+"wi", activation, y)
+	}
+	return t.add(x, t.linear(block+"wo", y))
+}
+
+// positionBias is [1, heads, queries, keys]. The buckets are worked out here,
+// into a table by distance, so the graph only looks distances up.
+func (t t5) positionBias(stack string, queries, keys graph.Value) graph.Value {
+	buckets := t.weights(sublayer(stack, 0, 0) + "SelfAttention.relative_attention_bias.weight")
+	t.require(buckets.cols == t.Heads && buckets.rows >= 4 && buckets.rows/2 < t.MaxDistance, "the position bias of the %s does not fit its configuration", stack)
+	var table []float32
+	for distance := -t.MaxDistance; distance <= t.MaxDistance; distance++ {
+		table = append(table, buckets.row(t.bucket(distance, buckets.rows, stack == "encoder"))...)
+	}
+	span := 2*t.MaxDistance + 1
+	distances := t.Op("Sub", nil, keys, t.reshape(queries, -1, 1))
+	rows := t.Op("Clip", nil, t.add(distances, t.index(t.MaxDistance)), t.index(0), t.index(span-1))
+	return t.Op("Gather", graph.Attrs{"axis": 2}, graph.Const(t.Graph, transposed(table, span, t.Heads), 1, t.Heads, span), rows)
+}
+
+// bucket gives near distances a bucket each, and far ones a logarithmic share.
+func (t t5) bucket(distance, buckets int, bothWays bool) int {
+	first := 0
+	if bothWays {
+		buckets /= 2
+		if distance > 0 {
+			first, distance = buckets, -distance
+		}
+	}
+	distance = max(-distance, 0)
+	exact := buckets / 2
+	if distance < exact {
+		return first + distance
+	}
+	share := math.Log(float64(distance)/float64(exact)) / math.Log(float64(t.MaxDistance)/float64(exact))
+	// The nudge keeps a distance that is on a bucket's edge out of the one below.
+	return first + min(exact+int(share*float64(buckets-exact)+1e-9), buckets-1)
+}

@@ -1,0 +1,151 @@
+// Package model imports checkpoints into bundles, and runs a bundle's parts.
+//
+// A Model is safe for concurrent use. Its graphs and tokenizers are loaded
+// when they are first needed.
+package model
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/errgroup"
+
+	"unirvqa.io/unirvqa/runtime/bundle"
+	"unirvqa.io/unirvqa/runtime/knowledge"
+	"unirvqa.io/unirvqa/runtime/onnx"
+	"unirvqa.io/unirvqa/runtime/tokenizer"
+)
+
+var errClosed = errors.New("the model is closed")
+
+// Model is an open bundle.
+type Model struct {
+	dir      string
+	manifest *bundle.Manifest
+	opts     Options
+
+	retriever       retriever
+	linker          linker
+	guesser, reader generator
+	vision          *lazyGraph
+	sights          *lru.Cache[[sha256.Size]byte, *sight]
+
+	// graphs holds all, and warmers loads all that answering uses.
+	graphs  []*lazyGraph
+	warmers []func() error
+	// running is held for reading while a graph opens or runs.
+	running sync.RWMutex
+	closed  bool
+}
+
+// Open opens the bundle in dir.
+func Open(ctx context.Context, dir string, opts Options) (*Model, error) {
+	opts, err := opts.resolved()
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := bundle.Read(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := onnx.Load(ctx, opts.Device == CUDA, opts.Progress); err != nil {
+		return nil, err
+	}
+	m := &Model{dir: dir, manifest: manifest, opts: opts}
+	if m.sights, err = lru.New[[sha256.Size]byte, *sight](keptPhotos); err != nil {
+		return nil, err
+	}
+	r, l := manifest.Retriever, manifest.Linker
+	m.retriever = retriever{r, m.tokenizer(r.Part), m.graph(r.Graph), m.batches(r.Graph)}
+	if manifest.CanLink() {
+		m.linker = linker{l, manifest.Prompts.Title, m.tokenizer(l.Part), m.graph(l.Vision), m.graph(l.Text)}
+	}
+	if manifest.CanAnswer() {
+		m.vision = m.graph(manifest.Guesser.Vision)
+		m.guesser, m.reader = m.generator(manifest.Guesser.Generator), m.generator(manifest.Reader)
+	}
+	if opts.Device == CUDA {
+		// Find out now whether there is a GPU, even if nothing turns out to need it.
+		if err := m.retriever.passages.warm(); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
+}
+
+// Manifest describes the bundle. The caller must not change it.
+func (m *Model) Manifest() *bundle.Manifest { return m.manifest }
+
+// Provider names ONNX Runtime's execution provider in use.
+func (m *Model) Provider() string {
+	if m.opts.Device == CUDA {
+		return "CUDAExecutionProvider"
+	}
+	return "CPUExecutionProvider"
+}
+
+// Retriever encodes passages.
+func (m *Model) Retriever() knowledge.Retriever { return &m.retriever }
+
+// Linker embeds titles. It is nil if the bundle has none.
+func (m *Model) Linker() knowledge.Linker {
+	if !m.manifest.CanLink() {
+		return nil
+	}
+	return &m.linker
+}
+
+// Warm loads all that answering uses, on all cores.
+func (m *Model) Warm(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(onnx.Cores())
+	for _, warm := range m.warmers {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return warm()
+		})
+	}
+	return group.Wait()
+}
+
+// Close waits for the runs in flight and frees the graphs.
+func (m *Model) Close() error {
+	m.running.Lock()
+	defer m.running.Unlock()
+	var errs []error
+	for _, g := range m.graphs {
+		if g.session != nil && !m.closed {
+			errs = append(errs, g.session.Close())
+		}
+	}
+	m.closed = true
+	m.sights.Purge()
+	return errors.Join(errs...)
+}
+
+type lazyTokenizer func() (*tokenizer.Tokenizer, error)
+
+func (m *Model) tokenizer(p bundle.Part) lazyTokenizer {
+	load := sync.OnceValues(func() (*tokenizer.Tokenizer, error) { return loadTokenizer(filepath.Join(m.dir, p.Tokenizer)) })
+	m.warmers = append(m.warmers, func() error { _, err := load(); return err })
+	return load
+}
+
+// tokenIDs looks up markers such as [CLS].
+func tokenIDs(t *tokenizer.Tokenizer, tokens ...string) ([]int32, error) {
+	ids := make([]int32, len(tokens))
+	for i, token := range tokens {
+		var ok bool
+		if ids[i], ok = t.ID(token); !ok {
+			return nil, fmt.Errorf("the model's tokenizer has no token %s", token)
+		}
+	}
+	return ids, nil
+}

@@ -1,0 +1,159 @@
+package model
+
+import (
+	"bytes"
+	"encoding/json"
+	"image"
+	"image/png"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"unirvqa.io/unirvqa/runtime/answer"
+	"unirvqa.io/unirvqa/runtime/bundle"
+	"unirvqa.io/unirvqa/runtime/onnx"
+)
+
+const root = "../.."
+
+var tiny = Source{Dir: filepath.Join(root, "testdata", "tiny")}
+
+// reference is what hack/reference/outputs.py records from transformers.
+type reference struct {
+	Photo, Question, Prompt string
+	Titles, Passages        []string
+	Guess, Reading          struct {
+		Text           string
+		LogProbability float64
+	}
+	Tensors map[string]struct {
+		Length, Stride int
+		Values         []float64
+	}
+}
+
+func readReference(t *testing.T, name string) reference {
+	var ref reference
+	require.NoError(t, json.Unmarshal(readFile(t, filepath.Join("testdata", name+".json")), &ref))
+	return ref
+}
+
+func readFile(t *testing.T, path string) []byte {
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return data
+}
+
+func importAndOpen(t *testing.T, src Source, precision string) *Model {
+	dir := filepath.Join(t.TempDir(), "bundle")
+	_, err := Import(t.Context(), src, dir, Options{Precision: precision})
+	require.NoError(t, err)
+	return openBundle(t, dir)
+}
+
+func openBundle(t *testing.T, dir string) *Model {
+	m, err := Open(t.Context(), dir, Options{Threads: 1})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, m.Close()) })
+	return m
+}
+
+// lookAtSize picks a photo's pixels as the reference did, so that no resize rounds them.
+func lookAtSize(t *testing.T, m *Model, path string, size int) answer.Sight {
+	src, err := png.Decode(bytes.NewReader(readFile(t, filepath.Join(root, path))))
+	require.NoError(t, err)
+	picked := image.NewRGBA(image.Rect(0, 0, size, size))
+	for y := range size {
+		for x := range size {
+			picked.Set(x, y, src.At(x*src.Bounds().Dx()/size, y*src.Bounds().Dy()/size))
+		}
+	}
+	var file bytes.Buffer
+	require.NoError(t, png.Encode(&file, picked))
+	seen, err := m.Look(file.Bytes())
+	require.NoError(t, err)
+	return seen
+}
+
+// compute runs every graph on the reference's inputs.
+func compute(t *testing.T, m *Model, ref reference) (tensors map[string][]float32, guess, reading answer.Generation) {
+	ctx := t.Context()
+	query, err := m.EncodeQuery(ctx, ref.Question)
+	require.NoError(t, err)
+	passages, err := m.Retriever().EncodePassages(ctx, ref.Passages)
+	require.NoError(t, err)
+	titles, err := m.Linker().EmbedTitles(ctx, ref.Titles)
+	require.NoError(t, err)
+	vector, err := lookAtSize(t, m, ref.Photo, m.linker.Pixels.Size).Embed(ctx)
+	require.NoError(t, err)
+	seen := lookAtSize(t, m, ref.Photo, m.manifest.Guesser.Pixels.Size)
+	memory, err := seen.(*sight).encoded(ctx)
+	require.NoError(t, err)
+	guess, err = seen.Ask(ctx, ref.Question)
+	require.NoError(t, err)
+	reading, err = m.Read(ctx, ref.Prompt)
+	require.NoError(t, err)
+
+	var logOdds []float32
+	for _, title := range titles {
+		logOdds = append(logOdds, float32(m.linker.LogOdds(vector, title)))
+	}
+	lastValues := func(g generator, text string, photo []onnx.Floats) []float32 {
+		encoded, err := g.encode(ctx, text, photo)
+		require.NoError(t, err)
+		return encoded[len(encoded)-1].Data
+	}
+	return map[string][]float32{
+		"query": query.Data, "passage 0": passages[0].Data, "passage 1": passages[1].Data,
+		"photo": vector, "titles": slices.Concat(titles...), "log-odds": logOdds,
+		"guesser vision":  memory[len(memory)-1].Data,
+		"guesser encoder": lastValues(m.guesser, ref.Question, memory),
+		"reader encoder":  lastValues(m.reader, ref.Prompt, nil),
+	}, guess, reading
+}
+
+// matchReference bounds each tensor's error as a share of its length, and the
+// error of each answer's log probability.
+func matchReference(t *testing.T, m *Model, ref reference, tensorError, logProbabilityError float64) {
+	tensors, guess, reading := compute(t, m, ref)
+	require.Len(t, ref.Tensors, len(tensors))
+	for name, want := range ref.Tensors {
+		require.Len(t, tensors[name], want.Length, name)
+		var difference, size float64
+		for i, w := range want.Values {
+			difference += math.Pow(float64(tensors[name][i*want.Stride])-w, 2)
+			size += w * w
+		}
+		t.Logf("%s: relative error %.2g", name, math.Sqrt(difference/size))
+		assert.Less(t, math.Sqrt(difference/size), tensorError, name)
+	}
+	assert.Equal(t, ref.Guess.Text, guess.Text)
+	assert.InDelta(t, ref.Guess.LogProbability, math.Log(guess.Probability), logProbabilityError)
+	assert.Equal(t, ref.Reading.Text, reading.Text)
+	assert.InDelta(t, ref.Reading.LogProbability, math.Log(reading.Probability), logProbabilityError)
+}
+
+func TestFP32MatchesTransformers(t *testing.T) {
+	matchReference(t, importAndOpen(t, tiny, bundle.FP32), readReference(t, "tiny"), 1e-4, 1e-4)
+}
+
+func TestInt8StaysCloseToTransformers(t *testing.T) {
+	matchReference(t, importAndOpen(t, tiny, bundle.Int8), readReference(t, "tiny"), 0.08, 0.2)
+}
+
+// The graphs that an int8 bundle has for CUDA use only operators that a CPU has too.
+func TestGPUGraphsOfAnInt8BundleStayCloseToTransformers(t *testing.T) {
+	m := importAndOpen(t, tiny, bundle.Int8)
+	for name, info := range m.manifest.Graphs {
+		require.NotEmpty(t, info.GPUFile)
+		require.NotContains(t, string(readFile(t, filepath.Join(m.dir, info.GPUFile))), "MatMulInteger")
+		info.File = info.GPUFile
+		m.manifest.Graphs[name] = info
+	}
+	matchReference(t, m, readReference(t, "tiny"), 0.08, 0.2)
+}
