@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/unicode/rangetable"
 )
 
 // normalizer rewrites text before it is cut. It takes and gives valid UTF-8.
@@ -120,15 +121,23 @@ func (c *component) normalizeBERT(text string) string {
 	return text
 }
 
+// unicode8 holds the characters that have a category in the tables of Hugging
+// Face's tokenizers library. Keeping to it also keeps ids the same across releases of Go.
+var unicode8 = rangetable.Assigned("8.0.0")
+
+func inCategory(r rune, categories ...*unicode.RangeTable) bool {
+	return unicode.In(r, categories...) && unicode.Is(unicode8, r)
+}
+
 func isNoise(r rune) bool {
 	if r == '\t' || r == '\n' || r == '\r' {
 		return false
 	}
-	return r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co)
+	return r == utf8.RuneError || inCategory(r, unicode.Cc, unicode.Cf, unicode.Co)
 }
 
 func dropAccent(r rune) rune {
-	if r >= utf8.RuneSelf && unicode.Is(unicode.Mn, r) {
+	if r >= utf8.RuneSelf && inCategory(r, unicode.Mn) {
 		return -1
 	}
 	return r

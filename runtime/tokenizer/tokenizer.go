@@ -73,6 +73,7 @@ func (t *Tokenizer) Encode(text string) []int32 {
 // Decode returns the text of ids, leaving out special tokens and ids that the
 // vocabulary lacks. WordPiece text has its spaces cleaned up, as by
 // transformers' clean_up_tokenization_spaces: "it ' s" becomes "it's".
+// Unigram text has no space at either end.
 func (t *Tokenizer) Decode(ids []int32) string {
 	tokens := make([]string, 0, len(ids))
 	for _, id := range ids {

@@ -2,6 +2,7 @@ package tokenizer
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -21,6 +22,7 @@ type unigram struct {
 	scores       []float64 // by id
 	unknown      int32
 	unknownScore float64
+	bytes        *byteTokens // nil unless they spell what is unknown
 }
 
 func newUnigram(f *file, v *vocabulary) (*unigram, error) {
@@ -29,10 +31,6 @@ func newUnigram(f *file, v *vocabulary) (*unigram, error) {
 	}
 	if f.Decoder != nil && f.Decoder.Type != "Metaspace" {
 		return nil, unsupported("Unigram with decoder", f.Decoder.Type)
-	}
-	// SigLIP asks for bytes and has no tokens for them, which comes to not asking.
-	if _, hasBytes := v.ids["<0x80>"]; hasBytes && f.Model.ByteFallback {
-		return nil, unsupported("Unigram with option", "byte_fallback")
 	}
 	id := f.Model.UnknownID
 	if id == nil || *id < 0 || int(*id) >= len(v.tokens) {
@@ -43,6 +41,9 @@ func newUnigram(f *file, v *vocabulary) (*unigram, error) {
 		m.scores[e.id] = e.score
 	}
 	m.unknownScore = slices.Min(m.scores) - unknownPenalty
+	if f.Model.ByteFallback {
+		m.bytes = findByteTokens(v)
+	}
 	return m, nil
 }
 
@@ -82,7 +83,7 @@ func (m *unigram) encode(text string) []int32 {
 		for part := range strings.SplitSeq(strings.TrimPrefix(field, wordStart), wordStart) {
 			word = append(append(word[:0], wordStart...), part...)
 			best = m.viterbi(word, best)
-			ids = m.appendPath(ids, best)
+			ids = m.appendPath(ids, word, best)
 		}
 	}
 	return ids
@@ -105,7 +106,7 @@ func (m *unigram) viterbi(word []byte, best []cut) []cut {
 				continue
 			}
 			next := cut{best[start].score, m.unknown, int32(end - start)}
-			if id, ok := m.piece(word[start:end]); ok {
+			if id, ok := m.piece(word[start:end]); ok && !m.bytes.has(id) {
 				next.id, next.score = id, next.score+m.scores[id]
 			} else if end == start+first {
 				next.score += m.unknownScore
@@ -121,11 +122,17 @@ func (m *unigram) viterbi(word []byte, best []cut) []cut {
 	return best
 }
 
-// appendPath follows best back from the word's end. A run of unknown characters is one token.
-func (m *unigram) appendPath(ids []int32, best []cut) []int32 {
+// appendPath follows best back from the word's end. A run of unknown characters
+// is spelt in bytes, or else is one token.
+func (m *unigram) appendPath(ids []int32, word []byte, best []cut) []int32 {
 	first := len(ids)
 	for end := len(best) - 1; end > 0; end -= int(best[end].size) {
-		if id := best[end].id; id != m.unknown || len(ids) == first || ids[len(ids)-1] != m.unknown {
+		switch id := best[end].id; {
+		case id == m.unknown && m.bytes != nil:
+			for _, b := range slices.Backward(word[end-int(best[end].size) : end]) {
+				ids = append(ids, m.bytes.ids[b])
+			}
+		case id != m.unknown || len(ids) == first || ids[len(ids)-1] != m.unknown:
 			ids = append(ids, id)
 		}
 	}
@@ -134,5 +141,40 @@ func (m *unigram) appendPath(ids []int32, best []cut) []int32 {
 }
 
 func (m *unigram) join(tokens []string) string {
-	return strings.ReplaceAll(strings.TrimPrefix(strings.Join(tokens, ""), wordStart), wordStart, " ")
+	var text []byte
+	for _, token := range tokens {
+		if id := m.ids[token]; m.bytes.has(id) {
+			text = append(text, m.bytes.values[id])
+		} else {
+			text = append(text, strings.ReplaceAll(token, wordStart, " ")...)
+		}
+	}
+	return strings.TrimSpace(strings.ToValidUTF8(string(text), "\uFFFD"))
+}
+
+// byteTokens are the tokens "<0x00>" to "<0xFF>".
+type byteTokens struct {
+	ids    [256]int32
+	values map[int32]byte
+}
+
+// findByteTokens returns nil if the vocabulary lacks any.
+func findByteTokens(v *vocabulary) *byteTokens {
+	t := &byteTokens{values: map[int32]byte{}}
+	for b := range t.ids {
+		id, ok := v.ids[fmt.Sprintf("<0x%02X>", b)]
+		if !ok {
+			return nil
+		}
+		t.ids[b], t.values[id] = id, byte(b)
+	}
+	return t
+}
+
+func (t *byteTokens) has(id int32) bool {
+	if t == nil {
+		return false
+	}
+	_, ok := t.values[id]
+	return ok
 }

@@ -101,7 +101,7 @@ func isPunctuation(r rune) bool {
 	if r < utf8.RuneSelf {
 		return isASCIIPunctuation(r)
 	}
-	return unicode.IsPunct(r)
+	return inCategory(r, unicode.P)
 }
 
 // isASCIIPunctuation also holds for ASCII's symbols, such as $ and +.
