@@ -8,6 +8,9 @@ type Passage struct {
 	ID string `json:"id"`
 	// Source names the file, with forward slashes and no absolute part.
 	Source string `json:"source"`
+	// Document tells apart the documents of a source: a record's id, or else
+	// the source itself.
+	Document string `json:"document,omitempty"`
 	// Title is the document's title, if it has one.
 	Title string `json:"title,omitempty"`
 	// Heading is the path of headings above the passage, without the title.

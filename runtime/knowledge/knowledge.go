@@ -53,6 +53,10 @@ type SyncOptions struct {
 	Bits int
 	// Progress is told how many of the texts to encode are done.
 	Progress func(done, total int)
+	// Waiting is called if another Sync holds the folder, before waiting for it.
+	Waiting func()
+
+	sizes sizes
 }
 
 // Report says what a Sync did, and what the index now holds.
@@ -84,13 +88,9 @@ type Skipped struct {
 	Reason string `json:"reason"`
 }
 
-// SearchOptions steer Search.
-type SearchOptions struct {
-	// K is the number of passages wanted. Zero means 10.
-	K int
-	// Exact scores every passage.
-	Exact bool
-}
+// SearchOptions steer Search: K is the number of passages wanted, and Exact
+// scores every passage.
+type SearchOptions = plaid.SearchOptions
 
 // Hit is a passage with its MaxSim score: the sum, over the query's rows, of
 // each row's best cosine in the passage.

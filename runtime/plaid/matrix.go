@@ -1,15 +1,12 @@
 package plaid
 
 import (
-	"errors"
 	"fmt"
+	"math"
 )
 
-// ErrInvalid marks vectors that cannot be indexed or searched for.
-var ErrInvalid = errors.New("invalid vectors")
-
-// Matrix holds the token vectors of one passage or query, row after row. Rows
-// are expected to have unit length.
+// Matrix holds the token vectors of one passage or query, row after row. A
+// passage's rows are scaled to unit length, and zero rows stay zero.
 type Matrix struct {
 	Rows, Width int
 	Data        []float32
@@ -34,3 +31,22 @@ func (m Matrix) Check(width int) error {
 	}
 	return nil
 }
+
+func norm(v []float32) float64 {
+	var sum float64
+	for _, x := range v {
+		sum += float64(x) * float64(x)
+	}
+	return math.Sqrt(sum)
+}
+
+// scaleTo returns the factor that gives v that length, or 0 if v is zero.
+func scaleTo(v []float32, length float64) float64 {
+	if n := norm(v); n > 0 {
+		return length / n
+	}
+	return 0
+}
+
+// round returns the integer nearest to x that lies within -limit to limit.
+func round(x float64, limit int) int { return max(-limit, min(limit, int(math.RoundToEven(x)))) }
