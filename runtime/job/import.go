@@ -1,0 +1,34 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"log/slog"
+
+	"unirvqa.io/unirvqa/runtime/job/jobspec"
+	"unirvqa.io/unirvqa/runtime/model"
+)
+
+func (j *job) importModel(ctx context.Context, spec *jobspec.Import) (*jobspec.ImportResult, error) {
+	j.progress.set("converting", 0, 0)
+	src := model.Source{Preset: spec.Preset, Repo: spec.Repo, Revision: spec.Revision, Dir: spec.Dir}
+	lines := slog.NewLogLogger(j.log.Handler(), slog.LevelInfo).Writer()
+	manifest, err := model.Import(ctx, src, j.path("bundle"), model.Options{Precision: spec.Precision, Progress: lines})
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, permanent(jobspec.ReasonImportFailed, err)
+	case err != nil:
+		return nil, err
+	}
+	j.progress.set("storing", 0, 0)
+	tree, err := j.store.Push(ctx, j.path("bundle"))
+	if err != nil {
+		return nil, err
+	}
+	return &jobspec.ImportResult{
+		Tree: tree.Digest(), Bytes: tree.Size(),
+		Digest: manifest.Digest(), Architecture: manifest.Architecture, Precision: manifest.Precision,
+		Retriever: manifest.Retriever.Digest, Linker: manifest.Linker.Digest,
+	}, nil
+}
