@@ -12,8 +12,8 @@ import (
 // within a retriever's 300 tokens for tables of figures and for Chinese too.
 const (
 	maxSize    = 900
-	targetSize = 720 // anything larger is split, if there is a good place
-	minSize    = 210
+	targetSize = 780 // anything larger is split, if there is a good place
+	minSize    = 270
 	maxWord    = 180 // bytes; a longer run with no space may be broken
 )
 

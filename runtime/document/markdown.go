@@ -12,6 +12,7 @@ import (
 	"github.com/yuin/goldmark/util"
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 )
 
 var markdownParser = goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList)).Parser()
@@ -173,6 +174,12 @@ func appendTable(out []byte, table ast.Node, source []byte) []byte {
 
 var inlineTags = []string{"a", "b", "code", "em", "i", "kbd", "mark", "small", "span", "strong", "sub", "sup", "u"}
 
+// isPlaceholder tells "<name>" or the end of "Vec<u8>" from an HTML element.
+func isPlaceholder(raw string, name []byte) bool {
+	a := atom.Lookup(name)
+	return !strings.Contains(raw, "=") && (a == 0 || a == atom.Name || a == atom.Value || a == atom.Id || a == atom.Type)
+}
+
 // appendHTML keeps the text of markup, without comments, scripts and styles.
 func appendHTML(out []byte, markup string) []byte {
 	tokens := html.NewTokenizer(strings.NewReader(markup))
@@ -184,7 +191,12 @@ func appendHTML(out []byte, markup string) []byte {
 			}
 			continue
 		}
+		raw := string(tokens.Raw())
 		name, _ := tokens.TagName()
+		if kind == html.StartTagToken && isPlaceholder(raw, name) {
+			out = append(out, raw...)
+			continue
+		}
 		hidden = kind == html.StartTagToken && (string(name) == "script" || string(name) == "style")
 		if !slices.Contains(inlineTags, string(name)) {
 			out = append(out, ' ')
