@@ -8,7 +8,6 @@ import (
 
 	"unirvqa.io/unirvqa/runtime/eval"
 	"unirvqa.io/unirvqa/runtime/onnx"
-	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
 func evalCommand() *cobra.Command {
@@ -58,7 +57,7 @@ Each line is a JSON object with "id", "image" (a path relative to the file),
 				Precision string `json:"precision"`
 				Provider  string `json:"provider"`
 				Kernel    string `json:"kernel"`
-			}{r, opts.Key, s.model.Manifest().Precision, s.model.Provider(), plaid.Kernel()}
+			}{r, opts.Key, s.model.Manifest().Precision, s.model.Provider(), s.kernel}
 			return out.print(cmd, result, func(w io.Writer) {
 				describeReport(w, r)
 				fmt.Fprintf(w, "run on          %s, %s, kernel %s\n", result.Provider, result.Precision, result.Kernel)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 
@@ -20,42 +21,45 @@ func modelCommand() *cobra.Command {
 	}
 	var dst string
 	importing := bundleCommand("import [MODEL]", "Convert a model to a bundle, in the cache or a folder",
-		func(cmd *cobra.Command, f *modelFlags) (string, *bundle.Manifest, error) {
+		func(ctx context.Context, src model.Source, opts model.Options) (string, error) {
 			if dst == "" {
-				return f.resolve(cmd.Context(), model.Everything, cmd.ErrOrStderr())
+				return model.Resolve(ctx, src, model.Everything, opts)
 			}
-			src, err := model.ParseSource(f.name)
-			if err != nil {
-				return "", nil, err
-			}
-			f.options.Progress = cmd.ErrOrStderr()
-			manifest, err := model.Import(cmd.Context(), src, dst, f.options)
-			return dst, manifest, err
+			_, err := model.Import(ctx, src, dst, opts)
+			return dst, err
 		})
 	importing.Flags().StringVarP(&dst, "output", "o", "", "a new folder for the bundle")
 
 	inspecting := bundleCommand("inspect [MODEL]", "Describe a model's bundle, and check its files against their digests",
-		func(cmd *cobra.Command, f *modelFlags) (string, *bundle.Manifest, error) {
-			dir, manifest, err := f.resolve(cmd.Context(), model.Everything, cmd.ErrOrStderr())
-			if err == nil {
-				err = manifest.Verify(dir)
+		func(ctx context.Context, src model.Source, opts model.Options) (string, error) {
+			dir, err := model.Resolve(ctx, src, model.Everything, opts)
+			if err != nil {
+				return "", err
 			}
-			return dir, manifest, err
+			return dir, bundle.Verify(dir)
 		})
 	cmd.AddCommand(importing, inspecting)
 	return cmd
 }
 
 // bundleCommand is a command that gets hold of a bundle and describes it.
-func bundleCommand(use, short string, get func(*cobra.Command, *modelFlags) (string, *bundle.Manifest, error)) *cobra.Command {
+func bundleCommand(use, short string, get func(context.Context, model.Source, model.Options) (dir string, err error)) *cobra.Command {
 	var flags modelFlags
 	var out output
 	cmd := &cobra.Command{
 		Use: use, Short: short,
 		Args: arguments(cobra.MaximumNArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			flags.name = cmp.Or(append(args, flags.name)...)
-			dir, m, err := get(cmd, &flags)
+			src, err := model.ParseSource(cmp.Or(append(args, flags.name)...))
+			if err != nil {
+				return err
+			}
+			flags.options.Progress = cmd.ErrOrStderr()
+			dir, err := get(cmd.Context(), src, flags.options)
+			if err != nil {
+				return err
+			}
+			m, err := bundle.Read(dir)
 			if err != nil {
 				return err
 			}

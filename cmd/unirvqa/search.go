@@ -8,7 +8,6 @@ import (
 
 	"unirvqa.io/unirvqa/runtime/answer"
 	"unirvqa.io/unirvqa/runtime/model"
-	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
 func searchCommand() *cobra.Command {
@@ -48,7 +47,7 @@ func searchCommand() *cobra.Command {
 				Passages []answer.Passage `json:"passages"`
 				Kernel   string           `json:"kernel"`
 				Provider string           `json:"provider"`
-			}{passages, plaid.Kernel(), s.model.Provider()}
+			}{passages, s.kernel, s.model.Provider()}
 			return out.print(cmd, result, func(w io.Writer) {
 				for i, p := range passages {
 					describePassage(w, i+1, p)

@@ -16,6 +16,7 @@ import (
 	"unirvqa.io/unirvqa/runtime/cachedir"
 	"unirvqa.io/unirvqa/runtime/knowledge"
 	"unirvqa.io/unirvqa/runtime/model"
+	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
 // modelFlags choose a model and where it runs.
@@ -31,30 +32,9 @@ func (f *modelFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.options.Device, "device", model.CPU, "cpu or cuda")
 }
 
-// resolve gives the model's bundle, which is imported on first use.
-func (f *modelFlags) resolve(ctx context.Context, need model.Need, stderr io.Writer) (string, *bundle.Manifest, error) {
-	src, err := model.ParseSource(f.name)
-	if err != nil {
-		return "", nil, err
-	}
-	f.options.Progress = stderr
-	dir, err := model.Resolve(ctx, src, need, f.options)
-	if err != nil {
-		return "", nil, err
-	}
-	manifest, err := bundle.Read(dir)
-	if err == nil && need == model.Answering && !manifest.CanAnswer() {
-		err = fmt.Errorf("%s: %w", f.name, answer.ErrCannotAnswer)
-	}
-	return dir, manifest, err
-}
-
 func (f *modelFlags) open(ctx context.Context, need model.Need, stderr io.Writer) (*model.Model, error) {
-	dir, _, err := f.resolve(ctx, need, stderr)
-	if err != nil {
-		return nil, err
-	}
-	return model.Open(ctx, dir, f.options)
+	f.options.Progress = stderr
+	return model.OpenNamed(ctx, f.name, need, f.options)
 }
 
 // engineFlags choose a model, its knowledge and when to retrieve.
@@ -97,6 +77,7 @@ type session struct {
 	model    *model.Model
 	indexes  []*knowledge.Index
 	settings answer.Settings
+	kernel   string
 }
 
 func (f *engineFlags) open(ctx context.Context, stderr io.Writer) (*session, error) {
@@ -120,6 +101,9 @@ func openSession(ctx context.Context, f *modelFlags, need model.Need, paths []st
 			_ = s.Close()
 		}
 	}()
+	if s.kernel, err = plaid.Kernel(); err != nil {
+		return nil, err
+	}
 	// What is wrong with the knowledge is found before a model is downloaded.
 	if len(paths) > 0 {
 		err = checkPaths(paths)

@@ -72,7 +72,11 @@ func (m *Manifest) checkFiles(dir string) error {
 }
 
 // Verify compares every file in dir with its digest.
-func (m *Manifest) Verify(dir string) error {
+func Verify(dir string) error {
+	m, err := Read(dir)
+	if err != nil {
+		return err
+	}
 	for _, want := range m.Files {
 		got, err := Describe(filepath.Join(dir, want.Name))
 		if err == nil && got.SHA256 != want.SHA256 {

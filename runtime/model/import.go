@@ -186,7 +186,7 @@ func copyBundle(src, dst string) (*bundle.Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := m.Verify(src); err != nil {
+	if err := bundle.Verify(src); err != nil {
 		return nil, err
 	}
 	return m, publish(dst, func(dir string) error { return os.CopyFS(dir, os.DirFS(src)) })

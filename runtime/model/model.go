@@ -15,6 +15,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/errgroup"
 
+	"unirvqa.io/unirvqa/runtime/answer"
 	"unirvqa.io/unirvqa/runtime/bundle"
 	"unirvqa.io/unirvqa/runtime/knowledge"
 	"unirvqa.io/unirvqa/runtime/onnx"
@@ -76,6 +77,24 @@ func Open(ctx context.Context, dir string, opts Options) (*Model, error) {
 		}
 	}
 	return m, nil
+}
+
+// OpenNamed opens a model by the name that a user gives it; see ParseSource
+// and Resolve.
+func OpenNamed(ctx context.Context, name string, need Need, opts Options) (*Model, error) {
+	src, err := ParseSource(name)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := Resolve(ctx, src, need, opts)
+	if err != nil {
+		return nil, err
+	}
+	m, err := Open(ctx, dir, opts)
+	if err == nil && need == Answering && !m.manifest.CanAnswer() {
+		return nil, errors.Join(fmt.Errorf("%s: %w", name, answer.ErrCannotAnswer), m.Close())
+	}
+	return m, err
 }
 
 // Manifest describes the bundle. The caller must not change it.

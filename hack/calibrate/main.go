@@ -1,0 +1,190 @@
+// Command calibrate fits the constants of the answering procedure on training
+// questions, by running the real procedure under one value after another. It
+// prints them as the "calibration" of a unirvqa.json. Model outputs are kept in
+// the scratch folder, so a stopped run resumes.
+//
+//	go run ./hack/calibrate -data ../shared/data
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"syscall"
+
+	"unirvqa.io/unirvqa/runtime/answer"
+	"unirvqa.io/unirvqa/runtime/bundle"
+	"unirvqa.io/unirvqa/runtime/eval"
+	"unirvqa.io/unirvqa/runtime/knowledge"
+	"unirvqa.io/unirvqa/runtime/model"
+	"unirvqa.io/unirvqa/runtime/onnx"
+)
+
+var (
+	data     = flag.String("data", "../shared/data", "the folder of public data")
+	scratch  = flag.String("scratch", "bin/calibrate", "where indexes and model outputs are kept")
+	name     = flag.String("model", model.Base, "the model")
+	override = flag.String("with", "{}", `"prompts" and "calibration" to start from, as JSON`)
+	only     = flag.String("sets", "", "a pattern for the names of the sets to use")
+	rounds   = flag.Int("rounds", 2, "passes over the constants; 0 only scores")
+	verbose  = flag.Bool("v", false, "print each wrong reply")
+)
+
+// retrievalCost is the exact match that retrieving for every question must gain.
+const retrievalCost = 0.01
+
+func main() {
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx)
+	stop()
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context) (err error) {
+	opts := model.Options{Threads: 1, Progress: os.Stderr}
+	m, err := model.OpenNamed(ctx, *name, model.Answering, opts)
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	if err := os.MkdirAll(*scratch, 0o755); err != nil {
+		return err
+	}
+	memoFile := filepath.Join(*scratch, bundle.Short(bundle.DigestOf(m.Manifest().Files))+".gob")
+	remembered, err := loadMemo(m, memoFile)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, remembered.save(memoFile)) }()
+	if err := json.Unmarshal([]byte(*override), &remembered.manifest); err != nil {
+		return err
+	}
+
+	sets, err := trainingSets(*data, *scratch)
+	if err != nil {
+		return err
+	}
+	pattern, err := regexp.Compile(*only)
+	if err != nil {
+		return err
+	}
+	f := fit{memo: remembered, sets: slices.DeleteFunc(sets, func(s set) bool { return !pattern.MatchString(s.name) })}
+	for _, s := range f.sets {
+		dir := filepath.Join(*scratch, filepath.Base(s.knowledge)+".index")
+		if _, err := knowledge.Sync(ctx, dir, []string{s.knowledge}, knowledge.SyncOptions{Retriever: m.Retriever(), Linker: m.Linker()}); err != nil {
+			return err
+		}
+		x, err := knowledge.Open(dir)
+		if err != nil {
+			return err
+		}
+		defer x.Close()
+		engine, err := answer.New(ctx, remembered, []*knowledge.Index{x})
+		if err != nil {
+			return err
+		}
+		f.engines = append(f.engines, engine)
+	}
+	return f.run(ctx)
+}
+
+type fit struct {
+	memo    *memo
+	sets    []set
+	engines []*answer.Engine
+}
+
+func (f fit) run(ctx context.Context) error {
+	// Always comes first: it fills the memo while each photo is still encoded.
+	for _, mode := range []answer.Mode{answer.Always, answer.Never} {
+		if _, err := f.objective(ctx, mode, true); err != nil {
+			return err
+		}
+	}
+	best, err := f.objective(ctx, answer.Adaptive, *rounds > 0)
+	if err != nil {
+		return err
+	}
+	c := &f.memo.manifest.Calibration
+	// The grids are coarse on purpose: the sets are small.
+	grids := []struct {
+		constant *float64
+		values   []float64
+	}{
+		{&c.LinkFloor, []float64{-9, -8, -7, -6, -5, -4, -3}},
+		{&c.LinkMargin, []float64{-1, 0, 1, 2, 3, 5}},
+		{&c.Midpoint, []float64{0.45, 0.5, 0.55, 0.6, 0.65, 0.7}},
+		{&c.GuessWeight, []float64{0.15, 0.25, 0.35, 0.5, 0.7, 1}},
+		{&c.Slope, []float64{12, 16, 24, 32}},
+		{&c.Sharpness, []float64{8, 16, 32, 48}},
+		{&c.LinkedBonus, []float64{0, 0.05, 0.1, 0.2}},
+		{&c.ForeignPenalty, []float64{0, 0.05, 0.1, 0.15, 0.2, 0.3}},
+		{&c.ClosedWeight, []float64{0.3, 0.5, 0.7, 1}},
+		{&c.Threshold, []float64{0.5, 0.6, 0.7, 0.8}},
+	}
+	for range *rounds {
+		for _, g := range grids {
+			chosen := *g.constant
+			for _, *g.constant = range g.values {
+				value, err := f.objective(ctx, answer.Adaptive, false)
+				if err != nil {
+					return err
+				}
+				if value > best {
+					best, chosen = value, *g.constant
+				}
+			}
+			*g.constant = chosen
+		}
+	}
+	if _, err := f.objective(ctx, answer.Adaptive, true); err != nil {
+		return err
+	}
+	return json.NewEncoder(os.Stdout).Encode(map[string]any{"calibration": c})
+}
+
+// objective is the weighted share of right replies, less the cost of retrieving.
+func (f fit) objective(ctx context.Context, mode answer.Mode, report bool) (float64, error) {
+	var total float64
+	for i, s := range f.sets {
+		r, err := eval.Run(ctx, s.questions, f.engines[i].Answer, eval.Options{Settings: answer.Settings{Mode: mode}, Workers: onnx.Cores()})
+		if err != nil {
+			return 0, err
+		}
+		var right float64
+		for _, row := range r.Rows {
+			if s.right(row) {
+				right += 1 / float64(len(r.Rows))
+			} else if *verbose && report && mode == answer.Adaptive {
+				describe(row)
+			}
+		}
+		total += s.weight * (right - retrievalCost*r.RetrievalRate)
+		if report {
+			fmt.Printf("%-9s%-16s %4d questions  right %.3f  retrieved %.2f  PRR %.2f\n", mode, s.name, r.Questions, right, r.RetrievalRate, r.PRR)
+		}
+	}
+	return total, nil
+}
+
+func describe(row eval.Row) {
+	r := row.Result
+	fmt.Printf("  %s %s %q: %q %.2f, guess %q %.2f, subject %q", row.ID, row.Question, row.Answers, r.Answer, r.Confidence, r.Guess.Answer, r.Guess.Confidence, r.Subject)
+	for _, p := range r.Passages {
+		if p.Answer != "" {
+			fmt.Printf(" | %.1f %s %q", p.Score, p.Title, p.Answer)
+		}
+	}
+	fmt.Println()
+}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"unirvqa.io/unirvqa/runtime/eval"
+)
+
+// set is training questions that are asked of one body of knowledge.
+type set struct {
+	name      string
+	knowledge string
+	// weight is the set's share of the objective.
+	weight    float64
+	questions []eval.Question
+	right     func(eval.Row) bool
+}
+
+func exactMatch(r eval.Row) bool { return r.Correct }
+
+// keptGuess is right where the knowledge lacks the photo's subject.
+func keptGuess(r eval.Row) bool {
+	return r.Result.Subject == "" && r.Result.Answer == r.Result.Guess.Answer
+}
+
+const (
+	here = "hack/calibrate"
+	// unrelatedQuestions is the number taken from okvqa-train, each with a photo of its own.
+	unrelatedQuestions = 300
+)
+
+func trainingSets(data, scratch string) ([]set, error) {
+	facts := filepath.Join(data, "knowledge", "fvqa-facts.jsonl")
+	articles, handbook := filepath.Join(data, "knowledge", "articles"), filepath.Join(here, "handbook")
+	fvqa, fvqaErr := eval.Load(filepath.Join(data, "questions", "fvqa-train.jsonl"))
+	okvqa, okvqaErr := eval.Load(filepath.Join(data, "questions", "okvqa-train.jsonl"))
+	table, tableErr := os.ReadFile(filepath.Join(here, "questions.tsv"))
+	linking, linkErr := linkingSets(data, scratch)
+	if err := errors.Join(fvqaErr, okvqaErr, tableErr, linkErr); err != nil {
+		return nil, err
+	}
+	own := func(knowledge string, answered bool) (questions []eval.Question) {
+		for line := range strings.Lines(string(table)) {
+			f := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
+			if f[0] == knowledge && (f[3] != "") == answered {
+				questions = append(questions, eval.Question{ID: f[1], Image: filepath.Join(data, "photos", f[1]), Question: f[2], Answers: strings.Split(f[3], ";")})
+			}
+		}
+		return questions
+	}
+	return append([]set{
+		{"fvqa", facts, 1, fvqa, exactMatch},
+		{"okvqa", facts, 1.5, okvqa[:min(len(okvqa), unrelatedQuestions)], exactMatch},
+		{"handbook", handbook, 0.2, own("handbook", true), exactMatch},
+		{"handbook-absent", handbook, 0.03, own("handbook", false), keptGuess},
+		{"articles", articles, 0.5, own("articles", true), exactMatch},
+		{"articles-absent", articles, 0.3, own("articles", false), keptGuess},
+	}, linking...), nil
+}
+
+// linkingSets makes a catalogue of every tenth ImageNet class, and asks about
+// photos of those classes and of as many others. Photos that entities-test uses
+// are left out.
+func linkingSets(data, scratch string) ([]set, error) {
+	reported, err := eval.Load(filepath.Join(data, "questions", "entities-test.jsonl"))
+	if err != nil {
+		return nil, err
+	}
+	photos, err := filepath.Glob(filepath.Join(data, "photos", "imagenet", "n*_*"))
+	if err != nil {
+		return nil, err
+	}
+	photos = slices.DeleteFunc(photos, func(path string) bool {
+		return slices.ContainsFunc(reported, func(q eval.Question) bool { return filepath.Base(q.Image) == filepath.Base(path) })
+	})
+	catalogue := filepath.Join(scratch, "catalogue.jsonl")
+	present := set{"link", catalogue, 0.2, nil, func(r eval.Row) bool { return r.Result.Subject == r.Answers[0] }}
+	absent := set{"link-absent", catalogue, 0.2, nil, func(r eval.Row) bool { return r.Result.Subject == "" }}
+	var records []byte
+	for i, path := range photos {
+		id, name, _ := strings.Cut(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), "_")
+		name = strings.ReplaceAll(name, "_", " ")
+		q := eval.Question{ID: id, Image: path, Question: "Where is this kept?", Answers: []string{name}}
+		switch i % 10 {
+		case 0:
+			record, err := json.Marshal(map[string]string{"id": id, "title": name, "text": "Kept in the north wing."})
+			if err != nil {
+				return nil, err
+			}
+			records, present.questions = append(append(records, record...), '\n'), append(present.questions, q)
+		case 5:
+			absent.questions = append(absent.questions, q)
+		}
+	}
+	return []set{present, absent}, os.WriteFile(catalogue, records, 0o644)
+}
