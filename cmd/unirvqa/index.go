@@ -71,6 +71,7 @@ func checkPaths(paths []string) error {
 func syncIndex(ctx context.Context, m *model.Model, dir string, paths []string, bits int, stderr io.Writer) (*knowledge.Report, error) {
 	report, err := knowledge.Sync(ctx, dir, paths, knowledge.SyncOptions{
 		Retriever: m.Retriever(), Linker: m.Linker(), Bits: bits, Progress: progress(stderr, "encoding passages"),
+		Waiting: func() { fmt.Fprintln(stderr, "waiting for another build of", dir) },
 	})
 	if err != nil {
 		return nil, err

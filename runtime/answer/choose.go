@@ -33,7 +33,7 @@ func (e *Engine) weights(question string, s subject, hits []hit) []float64 {
 	relevance, best := make([]float64, len(hits)), math.Inf(-1)
 	for i, h := range hits {
 		relevance[i] = h.relevance
-		if s.title != "" && h.Title == s.title {
+		if s.linked(h) {
 			relevance[i] += c.LinkedBonus
 		} else if s.foreign(question, h) {
 			relevance[i] -= c.ForeignPenalty

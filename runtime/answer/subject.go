@@ -69,10 +69,13 @@ func (e *Engine) identify(ctx context.Context, sight Sight, guess Generation) (s
 	return s, err
 }
 
+// linked says that a passage is on the photo's subject.
+func (s subject) linked(h hit) bool { return s.title != "" && strings.EqualFold(h.Title, s.title) }
+
 // foreign says that a passage is on a subject of its own, which neither the
 // photo nor the question points to.
 func (s subject) foreign(question string, h hit) bool {
-	return s.compared && h.Title != "" && h.Title != s.title &&
+	return s.compared && h.Title != "" && !s.linked(h) &&
 		!mentions(question, h.Title) && !mentions(h.Content(), s.name)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -41,6 +42,18 @@ func Import(ctx context.Context, src Source, dst string, opts Options) (*bundle.
 		return nil, err
 	}
 	return f.build(ctx, r, dst, opts)
+}
+
+// Fetch downloads the checkpoints of src into the hub's cache, and converts nothing.
+func Fetch(ctx context.Context, src Source, progress io.Writer) error {
+	f := fetcher{hub.New(progress), src.Dir}
+	r, err := f.recipe(ctx, src)
+	for _, p := range r.parts() {
+		if err == nil {
+			_, err = f.files(ctx, p)
+		}
+	}
+	return err
 }
 
 // Resolve returns the folder of a bundle of src that meets need. Unless src is
