@@ -122,10 +122,18 @@ func (c *component) normalizeBERT(text string) string {
 }
 
 // unicode8 holds the characters that have a category in the tables of Hugging
-// Face's tokenizers library. Keeping to it also keeps ids the same across releases of Go.
+// Face's tokenizers library.
 var unicode8 = rangetable.Assigned("8.0.0")
 
+// recategorized holds the categories in Unicode 8 that have changed since.
+var recategorized = map[rune]*unicode.RangeTable{
+	0x166D: unicode.P, 0x1734: unicode.Mn, 0x1885: unicode.Lo, 0x1886: unicode.Lo, 0xA9BD: unicode.Mc, 0x111C9: unicode.P,
+}
+
 func inCategory(r rune, categories ...*unicode.RangeTable) bool {
+	if category, ok := recategorized[r]; ok {
+		return slices.Contains(categories, category)
+	}
 	return unicode.In(r, categories...) && unicode.Is(unicode8, r)
 }
 
