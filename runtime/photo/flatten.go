@@ -39,8 +39,15 @@ func rowReader(img image.Image, l *levels) func(rgb []uint8, y int) {
 			opaque.read(rgb, y)
 			alpha := img.A[img.AOffset(bounds.Min.X, y):]
 			for i, level := range rgb {
-				a := uint32(alpha[i/3])
-				rgb[i] = uint8((uint32(level)*a + 0xFF*(0xFF-a) + 0x7F) / 0xFF)
+				rgb[i] = overWhite(level, alpha[i/3])
+			}
+		}
+	case *image.NRGBA:
+		return func(rgb []uint8, y int) {
+			row := img.Pix[img.PixOffset(bounds.Min.X, y):]
+			for x := range bounds.Dx() {
+				p := row[4*x : 4*x+4]
+				rgb[3*x], rgb[3*x+1], rgb[3*x+2] = overWhite(p[0], p[3]), overWhite(p[1], p[3]), overWhite(p[2], p[3])
 			}
 		}
 	}
@@ -53,6 +60,10 @@ func rowReader(img image.Image, l *levels) func(rgb []uint8, y int) {
 			rgb[3*x], rgb[3*x+1], rgb[3*x+2] = p[0]+white, p[1]+white, p[2]+white
 		}
 	}
+}
+
+func overWhite(level, alpha uint8) uint8 {
+	return uint8((uint32(level)*uint32(alpha) + 0xFF*uint32(0xFF-alpha) + 0x7F) / 0xFF)
 }
 
 // inBands calls work on ranges that cover the rows, in parallel if the picture is large.
