@@ -74,7 +74,7 @@ type Index struct {
 	// Encoded and Removed count the passages that the last build changed.
 	Encoded int64 `json:"encoded"`
 	Removed int64 `json:"removed"`
-	// Provider is the execution provider that encoded, such as cpu or cuda.
+	// Provider is the execution provider that encoded.
 	// +optional
 	Provider string `json:"provider,omitempty"`
 	// SkippedCount is the number of files left out; Skipped lists the first.
@@ -96,6 +96,10 @@ type Skipped struct {
 // KnowledgeBaseStatus is the outcome of the builds.
 type KnowledgeBaseStatus struct {
 	Status `json:",inline"`
+	// Inputs is a digest of the sources as last read. An index with the same
+	// inputs is up to date.
+	// +optional
+	Inputs string `json:"inputs,omitempty"`
 	// Indexes has an entry for each retriever in use.
 	// +listType=atomic
 	// +optional

@@ -12,7 +12,7 @@ type UniRVQAModelSpec struct {
 	// Source holds unirvqa.json and the checkpoints that it names.
 	// +optional
 	Source *ModelSource `json:"source,omitempty"`
-	// Precision of the converted weights: int8 for CPUs, fp32 for GPUs.
+	// Precision of the converted weights: int8 is smaller and faster on CPUs.
 	// +kubebuilder:validation:Enum=int8;fp32
 	// +kubebuilder:default=int8
 	// +optional

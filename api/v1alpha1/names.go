@@ -11,6 +11,10 @@ const (
 	TrackLabel     = "unirvqa.io/track"
 	TrackServing   = "serving"
 	TrackCandidate = "candidate"
+	// JobLabel is "import", "build" or "gate" on a Job and its pods, and
+	// OwnerLabel names the object that the Job works for.
+	JobLabel   = "unirvqa.io/job"
+	OwnerLabel = "unirvqa.io/owner"
 	// ModelAnnotation holds the digest of the model that a pod opens.
 	ModelAnnotation = "unirvqa.io/model"
 )

@@ -338,8 +338,7 @@ spec:
                       format: int64
                       type: integer
                     provider:
-                      description: Provider is the execution provider that encoded,
-                        such as cpu or cuda.
+                      description: Provider is the execution provider that encoded.
                       type: string
                     removed:
                       format: int64
@@ -379,6 +378,11 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              inputs:
+                description: |-
+                  Inputs is a digest of the sources as last read. An index with the same
+                  inputs is up to date.
+                type: string
               lastHandledReconcileAt:
                 description: |-
                   LastHandledReconcileAt is the last value of the annotation

@@ -151,8 +151,8 @@ spec:
                 type: object
               precision:
                 default: int8
-                description: 'Precision of the converted weights: int8 for CPUs, fp32
-                  for GPUs.'
+                description: 'Precision of the converted weights: int8 is smaller
+                  and faster on CPUs.'
                 enum:
                 - int8
                 - fp32

@@ -1,0 +1,45 @@
+.DEFAULT_GOAL := help
+# The folder of public photos, questions and knowledge that benchmarks and evaluations read.
+DATA ?= ../shared/data
+PLATFORM = $(shell go env GOOS)-$(shell go env GOARCH)
+
+.PHONY: help build demo test test-real lint generate check-generated dist bench-answer evaluate
+help: ## List the targets
+	@grep -h -E '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
+
+build: ## Build bin/unirvqa
+	go build -o bin/unirvqa ./cmd/unirvqa
+
+demo: build ## Fetch the model (3.8 GB, once) and answer a question about a photo
+	bin/unirvqa ask examples/zoo/photos/raccoon.jpg "What does this animal eat?" --knowledge examples/zoo/knowledge
+
+test: ## Run the tests: tiny models, a real ONNX Runtime and a real API server
+	assets=$$(hack/tool.sh envtest) && KUBEBUILDER_ASSETS=$$assets go test -timeout 20m ./...
+
+test-real: ## Run the tests that use the real models
+	go test -tags real -timeout 20m -p 1 -run Real $$(git grep -l '^//go:build real' -- '*_test.go' | sed 's|/[^/]*$$||; s|^|./|' | sort -u)
+
+lint: ## Run golangci-lint, ruff and mypy
+	lint=$$(hack/tool.sh golangci-lint) && $$lint run
+	tools=$$(hack/tool.sh python) && $$tools/ruff check . && $$tools/ruff format --check . && $$tools/mypy
+
+generate: ## Write the assembly, the CRDs and the manifests
+	go generate ./...
+
+check-generated: ## Fail if a generated file is out of date
+	hack/check-generated.sh
+
+dist: ## Pack the program and ONNX Runtime's library for this platform into dist/
+	rm -rf dist/unirvqa-$(PLATFORM)
+	go build -o dist/unirvqa-$(PLATFORM)/bin/unirvqa ./cmd/unirvqa
+	go run ./hack/onnxruntime dist/unirvqa-$(PLATFORM)
+	cp README.md dist/unirvqa-$(PLATFORM)/
+	tar -C dist -czf dist/unirvqa-$(PLATFORM).tar.gz unirvqa-$(PLATFORM)
+
+bench-answer: ## Time each stage of an answer
+	go run ./hack/bench-answer -data $(DATA)
+
+evaluate: build ## Score the three test sets in int8 and fp32; a stopped run resumes
+	python3 hack/evaluate.py $(DATA)
+
+include hack/*.mk

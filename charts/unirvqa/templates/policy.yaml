@@ -1,0 +1,54 @@
+{{- /* The cost limit of an expression allows it two authorization checks, so each ConfigMap has a rule of its own. */ -}}
+{{- $byName := 8 -}}
+# The operator acts on what an object names. Whoever writes the object must have those rights already.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: unirvqa-references}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [unirvqa.io]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [unirvqamodels, knowledgebases, endpoints]
+  matchConditions:
+    - name: spec-changes
+      expression: oldObject == null || object.spec != oldObject.spec
+  variables:
+    - name: needsPods
+      expression: >-
+        ['import', 'build', 'pod'].exists(f, f in object.spec &&
+          ('serviceAccountName' in object.spec[f] || 'image' in object.spec[f])) ||
+        has(object.spec.cache) ||
+        object.spec.?source.?volume.hasValue() ||
+        object.spec.?source.?huggingFace.?secretRef.hasValue() ||
+        object.spec.?auth.?apiKeySecretRef.hasValue()
+    - name: configMaps
+      expression: >-
+        (object.spec.?sources.orValue([]) + (has(object.spec.gate) ? [object.spec.gate] : []))
+        .filter(s, has(s.configMap)).map(s, string(s.configMap.name))
+    - name: readsAll
+      expression: authorizer.group('').resource('configmaps').namespace(request.namespace).check('get').allowed()
+  validations:
+    - expression: >-
+        !variables.needsPods || authorizer.group('').resource('pods').namespace(request.namespace).check('create').allowed()
+      message: naming a Secret, ServiceAccount, claim or image takes the right to create pods in the namespace
+      reason: Forbidden
+    - expression: size(variables.configMaps) <= {{ $byName }} || variables.readsAll
+      message: naming more than {{ $byName }} ConfigMaps takes the right to get every ConfigMap in the namespace
+      reason: Forbidden
+    {{- range until $byName }}
+    - expression: >-
+        size(variables.configMaps) <= {{ . }} || variables.readsAll ||
+        authorizer.group('').resource('configmaps').namespace(request.namespace).name(variables.configMaps[{{ . }}]).check('get').allowed()
+      messageExpression: "'naming ConfigMap ' + variables.configMaps[{{ . }}] + ' takes the right to get it'"
+      reason: Forbidden
+    {{- end }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: unirvqa-references}
+spec:
+  policyName: unirvqa-references
+  validationActions: [Deny]

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client/config"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"unirvqa.io/unirvqa/gateway"
+	"unirvqa.io/unirvqa/gateway/cluster"
+	"unirvqa.io/unirvqa/gateway/report"
+	"unirvqa.io/unirvqa/runtime/server/access"
+	"unirvqa.io/unirvqa/runtime/server/listen"
+	"unirvqa.io/unirvqa/runtime/server/observe"
+)
+
+type gatewayFlags struct {
+	listen, internalListen string
+	certFile, keyFile      string
+	watch, proxies         []string
+	memory                 resource.QuantityValue
+	linger                 time.Duration
+}
+
+func gatewayCommand() *cobra.Command {
+	f := gatewayFlags{memory: resource.QuantityValue{Quantity: *resource.NewQuantity(gateway.DefaultMemory, resource.BinarySI)}}
+	cmd := &cobra.Command{
+		Use:   "gateway",
+		Short: "Authenticate, hold and balance requests, and scale Endpoints",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			log := slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
+			ctrllog.SetLogger(logr.FromSlogHandler(log.Handler()))
+			klog.SetSlogLogger(log)
+			return f.run(ctx, log)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.listen, "listen", ":8080", "address for callers")
+	flags.StringVar(&f.internalListen, "internal-listen", ":"+strconv.Itoa(report.Port), "address of /healthz, /readyz, /metrics and reports; others expect this port")
+	flags.StringVar(&f.certFile, "tls-cert-file", "", "PEM certificate chain for callers; it may be replaced while serving")
+	flags.StringVar(&f.keyFile, "tls-key-file", "", "PEM private key of the certificate")
+	flags.StringSliceVar(&f.watch, "watch-namespaces", nil, "serve only these namespaces (default all)")
+	flags.StringSliceVar(&f.proxies, "trusted-proxies", nil, "networks whose X-Forwarded-For names the caller")
+	flags.Var(&f.memory, "queue-memory", "bytes of requests that all Endpoints together may hold")
+	flags.DurationVar(&f.linger, "linger", 5*time.Second, "how long to take new requests after SIGTERM, while Services catch up")
+	return cmd
+}
+
+func (f *gatewayFlags) run(ctx context.Context, log *slog.Logger) (err error) {
+	opts := cluster.Options{
+		Namespace: os.Getenv("POD_NAMESPACE"), Identity: os.Getenv("POD_NAME"),
+		Watch: f.watch, Memory: f.memory.Value(), Linger: f.linger, Log: log,
+	}
+	if opts.Namespace == "" || opts.Identity == "" {
+		return errors.New("set POD_NAMESPACE and POD_NAME to those of the gateway's pod")
+	}
+	if opts.Memory <= 0 {
+		return errors.New("--queue-memory must be above zero")
+	}
+	if opts.Proxies, err = access.ParseProxies(f.proxies); err != nil {
+		return err
+	}
+	if opts.TLS, err = listen.TLS(f.certFile, f.keyFile, log); err != nil {
+		return err
+	}
+	if opts.Config, err = config.GetConfig(); err != nil {
+		return fmt.Errorf("finding the API server: %w", err)
+	}
+	stopTraces, err := observe.ExportTraces(ctx, "unirvqa-gateway", log)
+	if err != nil {
+		return err
+	}
+	defer stopTraces()
+	if opts.Public, err = net.Listen("tcp", f.listen); err != nil {
+		return err
+	}
+	defer opts.Public.Close()
+	if opts.Internal, err = net.Listen("tcp", f.internalListen); err != nil {
+		return err
+	}
+	defer opts.Internal.Close()
+	return cluster.Run(ctx, opts)
+}

@@ -1,0 +1,7 @@
+# Code generated from charts/unirvqa by `go generate ./...`. DO NOT EDIT.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - bases/unirvqa.io_endpoints.yaml
+  - bases/unirvqa.io_knowledgebases.yaml
+  - bases/unirvqa.io_unirvqamodels.yaml

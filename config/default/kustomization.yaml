@@ -1,0 +1,11 @@
+# Code generated from charts/unirvqa by `go generate ./...`. DO NOT EDIT.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - namespace.yaml
+  - ../crd
+  - ../policy
+  - ../rbac
+  - ../manager
+  - ../store
+  - ../gateway

@@ -1,0 +1,236 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"unirvqa.io/unirvqa/api/v1alpha1"
+	"unirvqa.io/unirvqa/controllers/rollout"
+	"unirvqa.io/unirvqa/controllers/workload"
+	"unirvqa.io/unirvqa/runtime/artifact"
+	"unirvqa.io/unirvqa/runtime/job/jobspec"
+)
+
+func (o *operator) watchKnowledgeBases(mgr manager.Manager) error {
+	return builder.ControllerManagedBy(mgr).
+		For(&v1alpha1.KnowledgeBase{}).
+		Owns(&batchv1.Job{}).
+		Watches(&corev1.Pod{}, jobOwner("build")).
+		Watches(&v1alpha1.UniRVQAModel{}, o.knowledgeBasesWhere(func(*v1alpha1.KnowledgeBase, client.Object) bool { return true })).
+		Watches(&v1alpha1.Endpoint{}, o.knowledgeBasesWhere(func(kb *v1alpha1.KnowledgeBase, ep client.Object) bool {
+			return searches(ep.(*v1alpha1.Endpoint), kb.Name)
+		}), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		WatchesMetadata(metadataOf("ConfigMap"), o.knowledgeBasesWhere(func(kb *v1alpha1.KnowledgeBase, cm client.Object) bool {
+			return slices.ContainsFunc(kb.Spec.Sources, func(s v1alpha1.Source) bool { return reads(&s.Files, cm.GetName()) })
+		})).
+		WithOptions(o.controllerOptions()).
+		Complete(reconcile.AsReconciler(o.client, reconciler[*v1alpha1.KnowledgeBase]{
+			operator: o,
+			steps: func(ctx context.Context, kb *v1alpha1.KnowledgeBase) error {
+				if kb.Suspended() {
+					return nil
+				}
+				return deny(kb, v1alpha1.ConditionReady, o.index(ctx, kb))
+			},
+			recheck: func(kb *v1alpha1.KnowledgeBase) time.Duration { return kb.Spec.Interval.Duration },
+		}))
+}
+
+func (o *operator) knowledgeBasesWhere(affected func(*v1alpha1.KnowledgeBase, client.Object) bool) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) (requests []reconcile.Request) {
+		var list v1alpha1.KnowledgeBaseList
+		o.neighbours(ctx, changed.GetNamespace(), &list)
+		for i := range list.Items {
+			if kb := &list.Items[i]; affected(kb, changed) {
+				requests = append(requests, request(kb.Namespace, kb.Name))
+			}
+		}
+		return requests
+	})
+}
+
+func searches(ep *v1alpha1.Endpoint, knowledgeBase string) bool {
+	return slices.Contains(ep.Spec.KnowledgeBaseRefs, v1alpha1.Reference{Name: knowledgeBase})
+}
+
+func reads(files *v1alpha1.Files, configMap string) bool {
+	return files.ConfigMap != nil && files.ConfigMap.Name == configMap
+}
+
+// indexing is one pass over a KnowledgeBase.
+type indexing struct {
+	*operator
+	kb    *v1alpha1.KnowledgeBase
+	store *artifact.Client
+
+	sources []jobspec.Source
+	files   []map[string][]byte
+	// jobs has the name of each Job that is still of use, and the inputs that it
+	// must have to stay; "" for any.
+	jobs map[string]string
+}
+
+func (o *operator) index(ctx context.Context, kb *v1alpha1.KnowledgeBase) error {
+	store, err := o.storeIn(ctx, kb.Namespace)
+	if err != nil {
+		return err
+	}
+	p := &indexing{operator: o, kb: kb, store: store, jobs: map[string]string{}}
+	if err := p.readSources(ctx); err != nil {
+		return err
+	}
+	d, err := p.demand(ctx)
+	if err != nil {
+		return err
+	}
+	if err := p.forgetLost(ctx); err != nil {
+		return err
+	}
+
+	var outcomes []error
+	for _, bundle := range d.bundles {
+		outcomes = append(outcomes, p.build(ctx, bundle))
+	}
+	if !d.incomplete {
+		p.forgetUnused(d)
+		outcomes = append(outcomes, o.pruneJobs(ctx, kb, "build", func(job *batchv1.Job) bool {
+			inputs, ok := p.jobs[job.Name]
+			return ok && (inputs == "" || inputs == job.Annotations[inputsAnnotation])
+		}))
+	}
+	if err := worst(append(outcomes, d.waits...)...); err != nil {
+		return err
+	}
+
+	reason, message := v1alpha1.ReasonUnused, "no model uses it yet; set modelRef, or name it in an Endpoint"
+	if len(d.bundles) > 0 {
+		reason, message = v1alpha1.ReasonSucceeded, indexSummary(kb.Status.IndexFor(d.bundles[0].Encoders))
+	}
+	setCondition(kb, v1alpha1.ConditionReady, metav1.ConditionTrue, reason, message)
+	return nil
+}
+
+func indexSummary(x *v1alpha1.Index) string {
+	summary := fmt.Sprintf("%d passages, %d encoded by the last build", x.Passages, x.Encoded)
+	if len(x.Skipped) > 0 {
+		summary += fmt.Sprintf("; %d files skipped, first %s: %s", x.SkippedCount, x.Skipped[0].Source, x.Skipped[0].Reason)
+	}
+	return summary
+}
+
+// readSources fails if any source cannot be read: a build without it would
+// delete its knowledge.
+func (p *indexing) readSources(ctx context.Context) error {
+	for _, source := range p.kb.Spec.Sources {
+		files, tree, err := p.readFiles(ctx, p.kb.Namespace, &source.Files)
+		if err != nil {
+			if asSetback(err) != nil {
+				p.kb.Status.Inputs = ""
+			}
+			return err
+		}
+		p.files = append(p.files, files)
+		p.sources = append(p.sources, jobspec.Source{Name: source.Name, Tree: tree})
+	}
+	p.kb.Status.Inputs = workload.Fingerprint(p.sources)
+	return nil
+}
+
+// demand is what a KnowledgeBase's users need of it.
+type demand struct {
+	// bundles has one for each set of encoders, modelRef's first.
+	bundles []*v1alpha1.Bundle
+	// released holds the trees of listed releases. Their indexes are kept as
+	// they are, so that going back to a model encodes only what has changed.
+	released map[string]bool
+	// incomplete says that some user's model has no bundle, and waits why that
+	// concerns the KnowledgeBase.
+	incomplete bool
+	waits      []error
+}
+
+func (p *indexing) demand(ctx context.Context) (*demand, error) {
+	var endpoints v1alpha1.EndpointList
+	if err := p.client.List(ctx, &endpoints, client.InNamespace(p.kb.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	d := &demand{released: map[string]bool{}}
+	var models []string
+	for i := range endpoints.Items {
+		if ep := &endpoints.Items[i]; searches(ep, p.kb.Name) {
+			models = append(models, ep.Spec.ModelRef.Name)
+			for _, tree := range rollout.Trees(&ep.Status) {
+				d.released[tree] = true
+			}
+		}
+	}
+	slices.Sort(models)
+	models = slices.Compact(models)
+	own := p.kb.Spec.ModelRef
+	if own != nil {
+		models = slices.Insert(models, 0, own.Name)
+	}
+
+	var others []error
+	for i, name := range models {
+		bundle, err := p.bundleOf(ctx, p.kb.Namespace, name)
+		switch {
+		case err != nil && asSetback(err) == nil:
+			return nil, err
+		case bundle == nil && i == 0 && own != nil:
+			d.incomplete, d.waits = true, append(d.waits, err)
+		case bundle == nil:
+			d.incomplete, others = true, append(others, err)
+		case !slices.ContainsFunc(d.bundles, func(b *v1alpha1.Bundle) bool { return b.Encoders == bundle.Encoders }):
+			d.bundles = append(d.bundles, bundle)
+		}
+	}
+	// One Endpoint's broken model is no fault of a KnowledgeBase that serves others.
+	if len(d.bundles) == 0 {
+		d.waits = append(d.waits, others...)
+	}
+	return d, nil
+}
+
+func (p *indexing) forgetLost(ctx context.Context) error {
+	status := &p.kb.Status
+	if len(status.Indexes) == 0 {
+		return nil
+	}
+	var trees []string
+	for _, x := range status.Indexes {
+		trees = append(trees, x.Generation)
+	}
+	lost, err := p.store.Missing(ctx, trees...)
+	if err != nil {
+		return err
+	}
+	status.Indexes = slices.DeleteFunc(status.Indexes, func(x v1alpha1.Index) bool { return slices.Contains(lost, x.Generation) })
+	return nil
+}
+
+// forgetUnused also puts the indexes in the order of demand, since kubectl
+// shows the first.
+func (p *indexing) forgetUnused(d *demand) {
+	rank := func(x v1alpha1.Index) int {
+		if i := slices.IndexFunc(d.bundles, func(b *v1alpha1.Bundle) bool { return b.Encoders == x.Encoders }); i >= 0 {
+			return i
+		}
+		return len(d.bundles)
+	}
+	status := &p.kb.Status
+	status.Indexes = slices.DeleteFunc(status.Indexes, func(x v1alpha1.Index) bool { return rank(x) == len(d.bundles) && !d.released[x.Generation] })
+	slices.SortStableFunc(status.Indexes, func(a, b v1alpha1.Index) int { return rank(a) - rank(b) })
+}

@@ -1,0 +1,62 @@
+"""Score the preset base on the three test sets, and compare each figure with its target.
+
+    python3 hack/evaluate.py DATA [int8]
+
+Indexes and journals are kept in bin/evaluate, so a stopped run resumes. Each
+precision encodes its own indexes. With "int8", the slower fp32 runs are left out.
+"""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+WORK = ROOT / "bin" / "evaluate"
+KNOWLEDGE = {"fvqa": "fvqa-facts.jsonl", "entities": "articles", "okvqa": "fvqa-facts.jsonl"}
+
+
+def evaluate(data: Path, name: str, precision: str, retrieval: str = "adaptive") -> dict[str, float]:
+    options = {
+        "--knowledge": data / "knowledge" / KNOWLEDGE[name],
+        "--index": WORK / f"{KNOWLEDGE[name]}.{precision}",
+        "--journal": WORK / f"{name}.{precision}.{retrieval}.jsonl",
+        "--precision": precision,
+        "--retrieval": retrieval,
+        "--workers": os.cpu_count(),
+    }
+    command = [str(ROOT / "bin" / "unirvqa"), "eval", str(data / "questions" / f"{name}-test.jsonl"), "--json"]
+    command += [f"{flag}={value}" for flag, value in options.items()]
+    report: dict[str, float] = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    figures = "  ".join(f"{key} {report[key]:.3f}" for key in ("exactMatch", "tokenF1", "prr", "retrievalRate"))
+    print(f"{name:9}{precision:5}{retrieval:9}{report['questions']:4} questions  {figures}", flush=True)
+    return report
+
+
+def overall(reports: list[dict[str, float]]) -> float:
+    return sum(r["exactMatch"] * r["questions"] for r in reports) / sum(r["questions"] for r in reports)
+
+
+def main(data: Path, *, with_fp32: bool) -> int:
+    WORK.mkdir(parents=True, exist_ok=True)
+    int8 = {name: evaluate(data, name, "int8") for name in KNOWLEDGE}
+    never = evaluate(data, "okvqa", "int8", "never")
+    floors = [
+        ("fvqa-test exact match", int8["fvqa"]["exactMatch"], 0.60),
+        ("entities-test exact match", int8["entities"]["exactMatch"], 0.38),
+        ("okvqa-test, adaptive less never", int8["okvqa"]["exactMatch"] - never["exactMatch"], -0.02),
+    ]
+    checks = [(f"{name}: {value:.3f} (target: at least {floor})", value >= floor) for name, value, floor in floors]
+    if with_fp32:
+        low, full = overall(list(int8.values())), overall([evaluate(data, name, "fp32") for name in KNOWLEDGE])
+        checks.append((f"all questions: int8 {low:.3f}, fp32 {full:.3f} (target: within 0.015)", abs(low - full) <= 0.015))
+    for text, met in checks:
+        print(text, "ok" if met else "MISSED")
+    missed = sum(not met for _, met in checks)
+    print(f"{len(checks) - missed} of {len(checks)} targets met")
+    return min(missed, 1)
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]), with_fp32=sys.argv[2:] != ["int8"]))

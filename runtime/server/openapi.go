@@ -1,0 +1,76 @@
+package server
+
+import (
+	"maps"
+	"net/http"
+	"reflect"
+	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"unirvqa.io/unirvqa/runtime/answer"
+	"unirvqa.io/unirvqa/runtime/server/problem"
+)
+
+// WriteOpenAPI replies with the API's description.
+func WriteOpenAPI(w http.ResponseWriter) error { return WriteJSON(w, openAPI()) }
+
+// openAPI takes its schemas from the types that the server reads and writes,
+// so the two cannot drift apart.
+var openAPI = sync.OnceValue(func() *huma.OpenAPI {
+	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
+	content := func(mediaType string, of any) map[string]*huma.MediaType {
+		return map[string]*huma.MediaType{mediaType: {Schema: schemas.Schema(reflect.TypeOf(of), true, "")}}
+	}
+	operation := func(id, summary string, reply map[string]*huma.MediaType) *huma.Operation {
+		return &huma.Operation{OperationID: id, Summary: summary, Responses: map[string]*huma.Response{
+			"200":     {Description: "OK", Content: reply},
+			"default": {Description: "An RFC 9457 problem. With 429 or 503, wait for Retry-After.", Content: content(problem.ContentType, problem.Problem{})},
+		}}
+	}
+	ask := operation("answer", "Answer a question about a photo", content("application/json", answer.Result{}))
+	ask.RequestBody = requestBody(schemas, answerRequest{}, "topK", answer.MaxTopK)
+	find := operation("search", "Find passages", content("application/json", SearchResult{}))
+	find.RequestBody = requestBody(schemas, searchRequest{}, "k", answer.MaxSearchK)
+
+	paths := map[string]*huma.PathItem{
+		AnswerPath:  {Post: ask},
+		SearchPath:  {Post: find},
+		HealthPath:  {Get: operation("health", "Check that the server runs", nil)},
+		ReadyPath:   {Get: operation("ready", "Check that a question can be answered", nil)},
+		MetricsPath: {Get: operation("metrics", "Read Prometheus metrics", nil)},
+		OpenAPIPath: {Get: operation("openapi", "Read this document", nil)},
+	}
+	for _, reply := range schemas.Map() {
+		reply.AdditionalProperties = true // later versions add fields
+	}
+	return &huma.OpenAPI{
+		OpenAPI: "3.1.0",
+		Info:    &huma.Info{Title: "UniRVQA", Version: "1"},
+		// Relative to this document, so it is also right under a gateway's prefix.
+		Servers:  []*huma.Server{{URL: "."}},
+		Paths:    paths,
+		Security: []map[string][]string{{"bearer": {}}, {}},
+		Components: &huma.Components{
+			Schemas:         schemas,
+			SecuritySchemes: map[string]*huma.SecurityScheme{"bearer": {Type: "http", Scheme: "bearer"}},
+		},
+	}
+})
+
+// requestBody describes a request as JSON and as a form, which differ only in
+// how they carry the photo.
+func requestBody(schemas huma.Registry, request any, countField string, most float64) *huma.RequestBody {
+	asJSON := huma.SchemaFromType(schemas, reflect.TypeOf(request))
+	asJSON.Properties[countField].Maximum = &most
+	about := asJSON.Properties["image"].Description
+	asJSON.Properties["image"] = &huma.Schema{Type: "string", ContentEncoding: "base64", Description: about}
+
+	asForm := *asJSON
+	asForm.Properties = maps.Clone(asJSON.Properties)
+	asForm.Properties["image"] = &huma.Schema{Type: "string", Format: "binary", Description: about}
+	return &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
+		"application/json":    {Schema: asJSON},
+		"multipart/form-data": {Schema: &asForm},
+	}}
+}

@@ -1,0 +1,86 @@
+package source
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// tree makes files in a new working folder. "a -> b" makes a link.
+func tree(t *testing.T, entries ...string) {
+	t.Chdir(t.TempDir())
+	for _, entry := range entries {
+		name, target, isLink := strings.Cut(entry, " -> ")
+		err := os.MkdirAll(filepath.Dir(name), 0o777)
+		if err == nil && isLink {
+			err = os.Symlink(target, name)
+		} else if err == nil {
+			err = os.WriteFile(name, nil, 0o666)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func expectListing(t *testing.T, paths, want string) {
+	t.Helper()
+	files, err := List(strings.Fields(paths), "docs/index")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var names []string
+	for _, f := range files {
+		if f.Err != nil {
+			f.Name += " (" + f.Err.Error() + ")"
+		}
+		names = append(names, f.Name)
+	}
+	if got := strings.Join(names, ", "); got != want {
+		t.Errorf("%s:\n got %s\nwant %s", paths, got, want)
+	}
+}
+
+func TestNames(t *testing.T) {
+	tree(t, "docs/a.md", "docs/sub/b.md", "docs/.git/c.md", "docs/.d.md", "docs/index/e", "old/docs/a.md", ".notes/f.md", "link -> docs")
+	for paths, want := range map[string]string{
+		"docs":                 "a.md, sub/b.md",
+		"docs/ ./docs":         "a.md, sub/b.md",
+		"link":                 "a.md, sub/b.md",
+		"docs/sub/b.md":        "b.md",
+		".notes":               "f.md",
+		"docs/sub old":         "old/docs/a.md, sub/b.md",
+		"docs/sub/b.md docs":   "docs/a.md, docs/sub/b.md",
+		"docs/sub/b.md .notes": ".notes/f.md, b.md",
+	} {
+		expectListing(t, paths, want)
+	}
+	tree(t, "x/docs/a.md", "y/docs/a.md")
+	expectListing(t, "y/docs x/docs", "x/docs/a.md, y/docs/a.md")
+}
+
+func TestLinksStayInTheirRoot(t *testing.T) {
+	tree(t, "private.md", "docs/z.md", "docs/alias.md -> z.md", "docs/loop -> .", "docs/out.md -> ../private.md", "docs/up -> ..",
+		"docs/..data/mounted.md", "docs/mounted.md -> ..data/mounted.md", "docs/broken.md -> nowhere")
+	if err := syscall.Mkfifo("docs/pipe.txt", 0o666); err != nil {
+		t.Fatal(err)
+	}
+	expectListing(t, "docs", "broken.md (a broken link: no such file or directory), mounted.md, "+
+		"out.md (a link that leaves the source's folder), pipe.txt (not a regular file), up (a link that leaves the source's folder), z.md")
+}
+
+func TestBadPathsAreErrors(t *testing.T) {
+	tree(t, "docs/a.md")
+	if _, err := List([]string{"docs", "typo"}, "index"); !errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), "typo") {
+		t.Errorf("a missing path gave %v", err)
+	}
+	for _, paths := range [][]string{nil, {""}, {"docs"}} {
+		if files, err := List(paths, "docs"); err == nil {
+			t.Errorf("%q gave %v", paths, files)
+		}
+	}
+}
