@@ -19,11 +19,11 @@ envtest)
     conda envtest kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16
     echo "$tools/envtest/bin"
   else
-    go run sigs.k8s.io/controller-runtime/tools/setup-envtest@SETUPV use 1.34 --bin-dir "$tools/envtest" -p path
+    go run sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3 use 1.34 --bin-dir "$tools/envtest" -p path
   fi
   ;;
 golangci-lint)
-  version=(devel)
+  version=2.12.2
   if has_conda; then
     conda lint golangci-lint=$version
   else
