@@ -1,12 +1,12 @@
 #!/bin/bash
-# Builds the Dockerfile with buildah and loads the image into hack/cluster.sh's cluster.
-#   cluster.sh exec hack/e2e-image.sh IMAGE
+# Builds the Dockerfile with buildah inside hack/cluster.sh's cluster, into an archive.
+#   cluster.sh exec hack/e2e-image.sh IMAGE ARCHIVE
 #
 # Nothing can be pulled in there, so this machine stands in for the base images. The building
 # stages get its Go, gcc and caches as mounts, and so compile nothing that it has compiled. The
 # last stage gets only its C and C++ libraries.
 set -euo pipefail
-image=$1
+image=$1 archive=$2
 work=$(mktemp -d /var/lib/image.XXXX)
 trap 'rm -rf "$work"' EXIT
 
@@ -43,5 +43,5 @@ buildah build "${policy[@]}" --pull=never --network none --ulimit nofile=20000:2
   --build-arg GO_IMAGE=localhost/tools --build-arg PYTHON_IMAGE=localhost/tools --build-arg BASE_IMAGE=localhost/libraries \
   --build-arg "SOURCE_DIR=$PWD" --tag "$image" .
 buildah push -q "${policy[@]}" "$image" "docker-archive:$work/image.tar:$image"
-ctr images import "$work/image.tar"
+mv "$work/image.tar" "$archive"
 umount "$work/storage/overlay" 2>/dev/null || true # buildah may leave it mounted on itself

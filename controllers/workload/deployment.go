@@ -101,6 +101,7 @@ func (s *Settings) servingPod(ep *v1alpha1.Endpoint, r *v1alpha1.Release, labels
 		"--endpoint-uid=" + string(ep.UID),
 		"--gateway-key=" + s.GatewayKey,
 		"--cache=" + strings.ReplaceAll(cache, "$", "$$"),
+		"--model=" + r.Model,
 		"--device=" + ep.Spec.Pod.Device(),
 	}
 	c.Ports = []corev1.ContainerPort{{Name: "http", ContainerPort: v1alpha1.PodPort}}

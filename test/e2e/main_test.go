@@ -12,19 +12,21 @@
 package e2e
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"unirvqa.io/unirvqa/charts"
 )
 
 // system is the operator's namespace.
-const system = "unirvqa-system"
+const system = charts.Namespace
 
 var (
 	image  = os.Getenv("E2E_IMAGE")
@@ -33,8 +35,9 @@ var (
 
 	fetchOnly = flag.Bool("fetch", false, "only download what the tests need, for a cluster with no network")
 	// hubURL is the address at which pods reach the hub's stand-in.
-	hubURL     string
-	installed  bool
+	hubURL string
+	// installed is the manifest that was last applied, or "".
+	installed  string
 	installing sync.Mutex
 )
 
@@ -58,12 +61,11 @@ func run(m *testing.M) error {
 		return err
 	}
 	defer stop()
-	code := m.Run()
-	if installed {
-		_, err = tryKubectl("", "delete", "--ignore-not-found", "-f", repository(installManifest))
+	if m.Run() != 0 {
+		err = errors.New("tests failed")
 	}
-	if code != 0 {
-		return fmt.Errorf("tests failed")
+	if !onNode { // hack/e2e.sh removes its whole cluster
+		err = errors.Join(err, uninstall())
 	}
 	return err
 }
@@ -78,28 +80,46 @@ func readFile(t *testing.T, path string) []byte {
 	return data
 }
 
-const installManifest = "config/install.yaml"
+// chartValues gives the values that every installation here needs.
+func chartValues() string { return fmt.Sprintf("{image: %q, hubMirror: %q}", image, hubURL) }
 
 // install applies the single manifest, unless the operator is installed.
 func install(t *testing.T) {
 	t.Helper()
 	installing.Lock()
 	defer installing.Unlock()
-	if installed {
-		return
+	if installed == "" {
+		installWith(t, "")
 	}
-	_, err := tryKubectl(strings.ReplaceAll(string(readFile(t, installManifest)), "localhost/unirvqa:dev", image), "apply", "-f", "-")
-	require.NoError(t, err)
-	kubectl(t, "-n", system, "set", "env", "deployment/unirvqa-manager", "HF_ENDPOINT="+hubURL)
-	waitForOperator(t)
-	installed = true
 }
 
-// uninstall removes what install applied.
-func uninstall(t *testing.T) {
+// installWith applies the single manifest with chart values, in YAML, over
+// whatever is installed. Objects that it no longer has are left.
+func installWith(t *testing.T, values string) {
 	t.Helper()
-	installed = false
-	kubectl(t, "delete", "--ignore-not-found", "-f", repository(installManifest))
+	manifest, err := charts.Install([]byte(chartValues()), []byte(values))
+	require.NoError(t, err)
+	installed = string(manifest)
+	_, err = tryKubectl(installed, "apply", "-f", "-")
+	require.NoError(t, err)
+	waitForOperator(t)
+}
+
+// reinstall is installWith until the test ends.
+func reinstall(t *testing.T, values string) {
+	t.Helper()
+	t.Cleanup(func() { installWith(t, "") })
+	installWith(t, values)
+}
+
+// uninstall removes what was applied.
+func uninstall() error {
+	if installed == "" {
+		return nil
+	}
+	_, err := tryKubectl(installed, "delete", "--ignore-not-found", "--timeout="+patience.String(), "-f", "-")
+	installed = ""
+	return err
 }
 
 // waitForOperator returns once the manager, gateway and store have rolled out
