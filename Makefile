@@ -3,7 +3,7 @@
 DATA ?= ../shared/data
 PLATFORM = $(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: help build demo test test-real lint generate check-generated dist bench-answer evaluate
+.PHONY: help build demo test test-real lint generate check-generated dist bench-search bench-answer evaluate
 help: ## List the targets
 	@grep -h -E '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
 
@@ -35,6 +35,9 @@ dist: ## Pack the program and ONNX Runtime's library for this platform into dist
 	go run ./hack/onnxruntime dist/unirvqa-$(PLATFORM)
 	cp README.md dist/unirvqa-$(PLATFORM)/
 	tar -C dist -czf dist/unirvqa-$(PLATFORM).tar.gz unirvqa-$(PLATFORM)
+
+bench-search: ## Hold default search against exact search, for recall and time
+	go run ./hack/bench-search -data $(DATA)
 
 bench-answer: ## Time each stage of an answer
 	go run ./hack/bench-answer -data $(DATA)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/klauspost/cpuid/v2"
 
+	"unirvqa.io/unirvqa/hack/internal/corpus"
 	"unirvqa.io/unirvqa/runtime/answer"
 	"unirvqa.io/unirvqa/runtime/eval"
 	"unirvqa.io/unirvqa/runtime/knowledge"
@@ -72,11 +73,7 @@ func measure(ctx context.Context, m *model.Model, name, source string) (*eval.Re
 	if err != nil {
 		return nil, err
 	}
-	dir, paths := filepath.Join(*work, source+"."+*precision), []string{filepath.Join(*data, "knowledge", source)}
-	if _, err := knowledge.Sync(ctx, dir, paths, knowledge.SyncOptions{Retriever: m.Retriever(), Linker: m.Linker()}); err != nil {
-		return nil, err
-	}
-	x, err := knowledge.Open(dir)
+	x, err := corpus.Open(ctx, m, filepath.Join(*data, "knowledge", source), filepath.Join(*work, source+"."+*precision))
 	if err != nil {
 		return nil, err
 	}

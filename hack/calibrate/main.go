@@ -20,6 +20,7 @@ import (
 	"slices"
 	"syscall"
 
+	"unirvqa.io/unirvqa/hack/internal/corpus"
 	"unirvqa.io/unirvqa/runtime/answer"
 	"unirvqa.io/unirvqa/runtime/bundle"
 	"unirvqa.io/unirvqa/runtime/eval"
@@ -81,11 +82,7 @@ func run(ctx context.Context) (err error) {
 	}
 	f := fit{memo: remembered, sets: slices.DeleteFunc(sets, func(s set) bool { return !pattern.MatchString(s.name) })}
 	for _, s := range f.sets {
-		dir := filepath.Join(*scratch, filepath.Base(s.knowledge)+".index")
-		if _, err := knowledge.Sync(ctx, dir, []string{s.knowledge}, knowledge.SyncOptions{Retriever: m.Retriever(), Linker: m.Linker()}); err != nil {
-			return err
-		}
-		x, err := knowledge.Open(dir)
+		x, err := corpus.Open(ctx, m, s.knowledge, filepath.Join(*scratch, filepath.Base(s.knowledge)+".index"))
 		if err != nil {
 			return err
 		}

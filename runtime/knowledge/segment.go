@@ -99,14 +99,16 @@ func (s *segment) mapVectors(dir string, verify bool) error {
 	return nil
 }
 
-func (s *segment) close() (err error) {
+func (s *segment) close() error {
 	if s.store != nil {
-		err = s.store.Close()
+		// Nothing was written. badger ends by syncing the folder, which fails
+		// once a later generation has swept it away.
+		_ = s.store.Close()
 	}
-	if s.mapped != nil {
-		err = errors.Join(err, s.mapped.Unmap())
+	if s.mapped == nil {
+		return nil
 	}
-	return err
+	return s.mapped.Unmap()
 }
 
 // eachLive visits the rows that are not deleted, with their hashes.

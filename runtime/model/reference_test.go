@@ -117,9 +117,11 @@ func compute(t *testing.T, m *Model, ref reference) (tensors map[string][]float3
 	}, guess, reading
 }
 
-// matchReference bounds each tensor's error as a share of its length, and the
-// error of each answer's log probability.
-func matchReference(t *testing.T, m *Model, ref reference, tensorError, logProbabilityError float64) {
+// tolerance bounds each tensor's error as a share of its length, and the error
+// of each answer's log probability.
+type tolerance struct{ tensor, guesserVision, logProbability float64 }
+
+func matchReference(t *testing.T, m *Model, ref reference, within tolerance) {
 	tensors, guess, reading := compute(t, m, ref)
 	require.Len(t, ref.Tensors, len(tensors))
 	for name, want := range ref.Tensors {
@@ -130,20 +132,24 @@ func matchReference(t *testing.T, m *Model, ref reference, tensorError, logProba
 			size += w * w
 		}
 		t.Logf("%s: relative error %.2g", name, math.Sqrt(difference/size))
-		assert.Less(t, math.Sqrt(difference/size), tensorError, name)
+		bound := within.tensor
+		if name == "guesser vision" {
+			bound = within.guesserVision
+		}
+		assert.Less(t, math.Sqrt(difference/size), bound, name)
 	}
 	assert.Equal(t, ref.Guess.Text, guess.Text)
-	assert.InDelta(t, ref.Guess.LogProbability, math.Log(guess.Probability), logProbabilityError)
+	assert.InDelta(t, ref.Guess.LogProbability, math.Log(guess.Probability), within.logProbability)
 	assert.Equal(t, ref.Reading.Text, reading.Text)
-	assert.InDelta(t, ref.Reading.LogProbability, math.Log(reading.Probability), logProbabilityError)
+	assert.InDelta(t, ref.Reading.LogProbability, math.Log(reading.Probability), within.logProbability)
 }
 
 func TestFP32MatchesTransformers(t *testing.T) {
-	matchReference(t, importAndOpen(t, tiny, bundle.FP32), readReference(t, "tiny"), 1e-4, 1e-4)
+	matchReference(t, importAndOpen(t, tiny, bundle.FP32), readReference(t, "tiny"), tolerance{1e-4, 1e-4, 1e-4})
 }
 
 func TestInt8StaysCloseToTransformers(t *testing.T) {
-	matchReference(t, importAndOpen(t, tiny, bundle.Int8), readReference(t, "tiny"), 0.08, 0.2)
+	matchReference(t, importAndOpen(t, tiny, bundle.Int8), readReference(t, "tiny"), tolerance{0.08, 0.08, 0.2})
 }
 
 // The graphs that an int8 bundle has for CUDA use only operators that a CPU has too.
@@ -155,5 +161,5 @@ func TestGPUGraphsOfAnInt8BundleStayCloseToTransformers(t *testing.T) {
 		info.File = info.GPUFile
 		m.manifest.Graphs[name] = info
 	}
-	matchReference(t, m, readReference(t, "tiny"), 0.08, 0.2)
+	matchReference(t, m, readReference(t, "tiny"), tolerance{0.08, 0.08, 0.2})
 }
