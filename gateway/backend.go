@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"strconv"
 	"syscall"
@@ -16,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"unirvqa.io/unirvqa/api/v1alpha1"
+	"unirvqa.io/unirvqa/gateway/report"
 	"unirvqa.io/unirvqa/runtime/pod/protocol"
 )
 
@@ -53,7 +53,7 @@ type backend struct {
 func newBackend(ctx context.Context, pod *corev1.Pod) *backend {
 	b := &backend{
 		name:   pod.Name,
-		url:    "http://" + net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(v1alpha1.PodPort)),
+		url:    report.URL(pod, "http", v1alpha1.PodPort),
 		model:  pod.Annotations[v1alpha1.ModelAnnotation],
 		wanted: make(chan struct{}, 1),
 	}

@@ -38,7 +38,7 @@ func (rt *route) whyPending() string {
 		return rt.wakeError.Error()
 	}
 	for i := range rt.pods {
-		if pod := &rt.pods[i]; pod.DeletionTimestamp == nil {
+		if pod := &rt.pods[i]; pod.DeletionTimestamp == nil && pod.Annotations[v1alpha1.ModelAnnotation] == serving.Model {
 			if why := podTrouble(pod); why != "" {
 				return fmt.Sprintf("pod %s %s", pod.Name, why)
 			}

@@ -52,7 +52,7 @@ func gatewayCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", ":8080", "address for callers")
-	flags.StringVar(&f.internalListen, "internal-listen", ":"+strconv.Itoa(report.Port), "address of /healthz, /readyz, /metrics and reports; others expect this port")
+	flags.StringVar(&f.internalListen, "internal-listen", ":"+strconv.Itoa(report.Port), "address of /healthz, /readyz, /metrics and reports")
 	flags.StringVar(&f.certFile, "tls-cert-file", "", "PEM certificate chain for callers; it may be replaced while serving")
 	flags.StringVar(&f.keyFile, "tls-key-file", "", "PEM private key of the certificate")
 	flags.StringSliceVar(&f.watch, "watch-namespaces", nil, "serve only these namespaces (default all)")

@@ -59,7 +59,7 @@ func serveCommand() *cobra.Command {
 	flags.StringSliceVar(&f.proxies, "trusted-proxies", nil, "networks whose X-Forwarded-For names the caller")
 	flags.IntVar(&f.local.Slots, "slots", server.DefaultSlots, "requests to run at once")
 	flags.IntVar(&f.local.Queue.Requests, "max-queued-requests", 256, "most requests to hold, the running ones included")
-	flags.Int64Var(&f.local.Queue.Bytes, "max-queued-bytes", 256<<20, "most bytes of requests to hold")
+	flags.Int64Var(&f.local.Queue.Bytes, "max-queued-bytes", 128<<20, "most bytes of requests to hold")
 	flags.DurationVar(&f.local.HoldTimeout, "hold-timeout", 2*time.Minute, "how long a request waits for a slot")
 	cmd.MarkFlagsMutuallyExclusive("filename", "knowledge")
 	cmd.MarkFlagsMutuallyExclusive("filename", "index")

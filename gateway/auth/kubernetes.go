@@ -70,7 +70,8 @@ func (r *reviewer) allow(ctx context.Context, token string, name types.Namespace
 		}
 	}
 	shared, err, _ := r.flights.Do(key, func() (any, error) {
-		if r.limiter.Take(address, reviewRate) != nil {
+		// A flood from a shared address must not lock out those who were let in before.
+		if !r.allowed.Contains(key) && r.limiter.Take(address, reviewRate) != nil {
 			return nil, problem.New(http.StatusTooManyRequests, "too many different tokens have come from your address").RetryAfter(time.Second)
 		}
 		// Others may be waiting for this review, so it outlives its first caller.
@@ -84,6 +85,7 @@ func (r *reviewer) allow(ctx context.Context, token string, name types.Namespace
 		if v.refusal == nil {
 			r.allowed.Add(key, v)
 		} else {
+			r.allowed.Remove(key)
 			r.denied.Add(key, v)
 		}
 		return v, nil

@@ -81,7 +81,10 @@ func (s *issuers) subject(ctx context.Context, token string, spec *v1alpha1.OIDC
 	verified, err := verify(keys)
 	if err != nil {
 		_, fetching := s.keys(from, keysRetry)
-		<-fetching
+		select {
+		case <-fetching:
+		case <-ctx.Done():
+		}
 		keys, _ = s.keys(from, keysFresh)
 		verified, err = verify(keys)
 	}

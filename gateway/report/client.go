@@ -29,9 +29,8 @@ const askTimeout = 3 * time.Second
 
 // Client gathers reports from all gateways. It is safe for concurrent use.
 type Client struct {
-	// HTTP reaches the gateways' pods, and so uses no proxy.
-	HTTP *http.Client
-
+	// http reaches the gateways' pods, and so uses no proxy.
+	http      *http.Client
 	pods      client.Reader
 	namespace string
 	key       *signing.Key
@@ -40,15 +39,15 @@ type Client struct {
 // NewClient returns a client for the gateways in namespace.
 func NewClient(pods client.Reader, namespace string, key *signing.Key) *Client {
 	return &Client{
-		HTTP: &http.Client{Timeout: askTimeout, Transport: &http.Transport{IdleConnTimeout: time.Minute}},
+		http: &http.Client{Timeout: askTimeout, Transport: &http.Transport{IdleConnTimeout: time.Minute}},
 		pods: pods, namespace: namespace, key: key,
 	}
 }
 
 // Release combines all gateways' reports on one release of an Endpoint. It
 // fails if a ready gateway is silent, or if none is ready.
-func (c *Client) Release(ctx context.Context, endpointUID, digest string) (Release, error) {
-	query := url.Values{"endpoint": {endpointUID}, "digest": {digest}}
+func (c *Client) Release(ctx context.Context, endpointUID, id string) (Release, error) {
+	query := url.Values{"endpoint": {endpointUID}, "id": {id}}
 	reports, err := gather[Release](ctx, c, "release?"+query.Encode())
 	if err != nil {
 		return Release{}, err
@@ -95,7 +94,7 @@ func gather[T any](ctx context.Context, c *Client, path string) ([]T, error) {
 		}
 		wg.Go(func() {
 			var report T
-			err := c.ask(ctx, pod.Status.PodIP, path, &report)
+			err := c.ask(ctx, URL(&pod, "metrics", Port)+Prefix+path, &report)
 			mu.Lock()
 			defer mu.Unlock()
 			if err == nil {
@@ -112,17 +111,17 @@ func gather[T any](ctx context.Context, c *Client, path string) ([]T, error) {
 	return reports, errors.Join(errs...)
 }
 
-func (c *Client) ask(ctx context.Context, ip, path string, report any) error {
+func (c *Client) ask(ctx context.Context, url string, report any) error {
 	token, err := c.key.Ticket(audience)
 	if err != nil {
 		return err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+net.JoinHostPort(ip, strconv.Itoa(Port))+Prefix+path, nil)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return err
 	}
 	req.Header.Set("Authorization", "Bearer "+token)
-	resp, err := c.HTTP.Do(req)
+	resp, err := c.http.Do(req)
 	if err != nil {
 		return err
 	}
@@ -131,6 +130,17 @@ func (c *Client) ask(ctx context.Context, ip, path string, report any) error {
 		return errors.New(resp.Status)
 	}
 	return json.NewDecoder(resp.Body).Decode(report)
+}
+
+// URL returns the address of a pod's named port, or of a default one.
+func URL(pod *corev1.Pod, portName string, port int32) string {
+	for _, c := range pod.Spec.Containers {
+		if i := slices.IndexFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.Name == portName }); i >= 0 {
+			port = c.Ports[i].ContainerPort
+			break
+		}
+	}
+	return "http://" + net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(int(port)))
 }
 
 func ready(pod *corev1.Pod) bool {

@@ -10,7 +10,7 @@ import (
 	"unirvqa.io/unirvqa/runtime/server/problem"
 )
 
-// Port is where a gateway serves reports.
+// Port is where a gateway serves reports, unless its pod has a port named "metrics".
 const Port = 8081
 
 // Prefix begins the path of every report.
@@ -22,7 +22,7 @@ const audience = "reports"
 // Source is a gateway, as reports see it.
 type Source interface {
 	Loads() Loads
-	Release(endpointUID, digest string) Release
+	Release(endpointUID, id string) Release
 }
 
 // Handler serves source's reports, under Prefix, to holders of key.
@@ -44,7 +44,7 @@ func Handler(source Source, key *signing.Key) (http.Handler, error) {
 	}
 	handle("loads", func(*http.Request) any { return source.Loads() })
 	handle("release", func(r *http.Request) any {
-		return source.Release(r.FormValue("endpoint"), r.FormValue("digest"))
+		return source.Release(r.FormValue("endpoint"), r.FormValue("id"))
 	})
 	return mux, nil
 }

@@ -17,6 +17,7 @@ import (
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
 
 	"unirvqa.io/unirvqa/runtime/server/problem"
 )
@@ -70,17 +71,18 @@ func (x *Exchange) Elapsed() time.Duration { return time.Since(x.start) }
 // Request runs handle for r, and replies with a problem if it fails or panics.
 // route names the operation, and must come from a fixed set.
 func Request(w http.ResponseWriter, r *http.Request, route string, log *slog.Logger, handle func(*Exchange, *http.Request) error) *Exchange {
-	ctx := propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header))
-	ctx, span := Tracer().Start(ctx, route, trace.WithSpanKind(trace.SpanKindServer))
+	// Probes and scrapes would drown the questions, so they get no span and a quiet line.
+	ctx, span, level := r.Context(), trace.Span(noop.Span{}), slog.LevelDebug
+	if r.Method == http.MethodPost {
+		ctx = propagation.TraceContext{}.Extract(ctx, propagation.HeaderCarrier(r.Header))
+		ctx, span = Tracer().Start(ctx, route, trace.WithSpanKind(trace.SpanKindServer))
+		level = slog.LevelInfo
+	}
 	defer span.End()
 
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
 	x := &Exchange{ResponseWriter: w, start: time.Now()}
-	level := slog.LevelInfo
-	if r.Method != http.MethodPost {
-		level = slog.LevelDebug // probes and scrapes
-	}
 	if err := rescue(x, r.WithContext(ctx), log, handle); err != nil {
 		if ctx.Err() != nil {
 			err = context.Canceled // however the work reported its interruption

@@ -29,13 +29,16 @@ type Problem struct {
 	retryAfter time.Duration
 }
 
+// maxDetail bounds the characters of a detail, which may quote a request.
+const maxDetail = 1000
+
 // New returns a problem whose detail is the formatted text.
 func New(status int, format string, args ...any) *Problem {
 	return &Problem{
 		Type:   "about:blank",
 		Title:  http.StatusText(status),
 		Status: status,
-		Detail: fmt.Sprintf(format, args...),
+		Detail: fmt.Sprintf("%.*s", maxDetail, fmt.Sprintf(format, args...)),
 	}
 }
 
