@@ -119,14 +119,17 @@ func (x *Index) Search(ctx context.Context, query Matrix, opts SearchOptions) ([
 	scale := queryScale(query)
 	s.scoreCentroids(query, scale)
 	k := min(opts.K, x.Passages())
+	var err error
 	if plan := planFor(k, x.Passages()); opts.Exact || x.Passages() <= plan.rescored {
 		s.takeAll()
+		err = s.rescore(ctx, s.candidates)
 	} else {
 		s.walk(plan.probes)
 		s.takeBestWalked(plan.walked)
 		s.interact(plan.rescored)
+		err = s.rescoreLikely(ctx, k)
 	}
-	if err := s.rescore(ctx); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	top := best(s.candidates, k)

@@ -13,14 +13,14 @@ import (
 type plan struct {
 	probes   int // lists walked for each query row
 	walked   int // passages kept after the walk
-	rescored int // passages kept after centroid interaction
+	rescored int // the most that are rescored after centroid interaction
 }
 
 // planFor widens the stages with k, and slowly with the size of the index.
 func planFor(k, passages int) plan {
 	growth := max(1, math.Pow(float64(passages)/10_000, 0.25))
-	rescored := int(float64(216+4*k) * growth)
-	return plan{probes: min(16+k/4, 128), walked: 5 * rescored, rescored: rescored}
+	rescored := int(float64(720+8*k) * growth)
+	return plan{probes: min(16+k/4, 128), walked: 3 * rescored, rescored: rescored}
 }
 
 // search holds the memory of one search, which the next one reuses.
@@ -161,9 +161,45 @@ func (s *search) interact(n int) {
 	s.candidates = best(s.candidates, n)
 }
 
+const (
+	rescoreRound = 64
+	// A candidate has no chance if its residuals would have to lift it by this
+	// many standard deviations more than they have lifted the others.
+	deviations = 3.5
+)
+
+// rescoreLikely rescores candidates in the order of their centroid scores, for as
+// long as the next one has a chance at the top k. A query with clear winners is
+// so done early, and a vague one gets the depth that it needs.
+func (s *search) rescoreLikely(ctx context.Context, k int) error {
+	slices.Sort(s.candidates)
+	var sum, squares float64
+	for done := 0; done < len(s.candidates); {
+		round := s.candidates[done:min(done+rescoreRound, len(s.candidates))]
+		var rough [rescoreRound]ranked
+		copy(rough[:], round)
+		if err := s.rescore(ctx, round); err != nil {
+			return err
+		}
+		for i, c := range round {
+			lift := float64(c.score()) - float64(rough[i].score())/2 // rescoring halves the scale
+			sum, squares = sum+lift, squares+lift*lift
+		}
+		if done += len(round); done < max(k, 2*rescoreRound) || done == len(s.candidates) {
+			continue
+		}
+		mean := sum / float64(done)
+		reach := mean + deviations*math.Sqrt(max(0, squares/float64(done)-mean*mean))
+		if kth := slices.Max(best(s.candidates[:done], k)); float64(s.candidates[done].score())/2+reach < float64(kth.score()) {
+			s.candidates = s.candidates[:done]
+		}
+	}
+	return nil
+}
+
 // rescore gives each candidate its score from centroids and residuals.
-func (s *search) rescore(ctx context.Context) error {
-	for i, c := range s.candidates {
+func (s *search) rescore(ctx context.Context, candidates []ranked) error {
+	for i, c := range candidates {
 		if i%256 == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -172,7 +208,7 @@ func (s *search) rescore(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.candidates[i] = rank(s.maxSim(passage), c.id())
+		candidates[i] = rank(s.maxSim(passage), c.id())
 	}
 	return nil
 }
