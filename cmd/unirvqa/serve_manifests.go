@@ -111,20 +111,19 @@ func (e *localEndpoint) open(ctx context.Context, stderr io.Writer) (_ *session,
 	}
 	defer os.RemoveAll(scratch)
 	// A missing reference is found before a model is downloaded.
-	sources := make([][]string, len(e.Spec.KnowledgeBaseRefs))
-	for i, ref := range e.Spec.KnowledgeBaseRefs {
-		if sources[i], err = e.writeSources(ref.Name, filepath.Join(scratch, ref.Name)); err != nil {
+	for _, ref := range e.Spec.KnowledgeBaseRefs {
+		if err := e.writeSources(ref.Name, filepath.Join(scratch, ref.Name)); err != nil {
 			return nil, err
 		}
 	}
 	if s.model, err = e.openModel(ctx, stderr); err != nil {
 		return nil, err
 	}
-	for i, ref := range e.Spec.KnowledgeBaseRefs {
+	for _, ref := range e.Spec.KnowledgeBaseRefs {
 		// The index is kept under the manifests' path, so an edit encodes only what changed.
 		dir, err := cachedIndex([]string{filepath.Join(e.flags.manifests[0], e.Namespace, ref.Name)}, s.model.Manifest())
 		if err == nil {
-			_, err = syncIndex(ctx, s.model, dir, sources[i], 0, stderr)
+			_, err = syncIndex(ctx, s.model, dir, []string{filepath.Join(scratch, ref.Name)}, 0, stderr)
 		}
 		if err == nil {
 			err = s.addIndex(dir)
@@ -148,28 +147,27 @@ func (e *localEndpoint) settings() (answer.Settings, error) {
 
 // writeSources writes each source of a KnowledgeBase to a folder of its name
 // under dir, as a build Job does, so that passages get the same sources and ids.
-func (e *localEndpoint) writeSources(name, dir string) (folders []string, err error) {
+func (e *localEndpoint) writeSources(name, dir string) error {
 	kb, err := e.set.KnowledgeBase(e.Namespace, name)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, source := range kb.Spec.Sources {
 		files, err := e.set.Files(e.Namespace, &source.Files)
 		if err != nil {
-			return nil, fmt.Errorf("KnowledgeBase %s, source %s: %w", name, source.Name, err)
+			return fmt.Errorf("KnowledgeBase %s, source %s: %w", name, source.Name, err)
 		}
 		folder := filepath.Join(dir, source.Name)
 		if err := os.MkdirAll(folder, 0o700); err != nil {
-			return nil, err
+			return err
 		}
 		for file, data := range files {
 			if err := os.WriteFile(filepath.Join(folder, file), data, 0o600); err != nil {
-				return nil, err
+				return err
 			}
 		}
-		folders = append(folders, folder)
 	}
-	return folders, nil
+	return nil
 }
 
 func (e *localEndpoint) openModel(ctx context.Context, stderr io.Writer) (*model.Model, error) {

@@ -46,14 +46,6 @@ func (r *Release) Count(took time.Duration, failed bool) {
 	}
 }
 
-// ErrorRate is the share of requests that failed, or 0 if there were none.
-func (r Release) ErrorRate() float64 {
-	if r.Requests == 0 {
-		return 0
-	}
-	return float64(r.Errors) / float64(r.Requests)
-}
-
 // Quantile returns the latency below which a share q of answers lie, to within
 // 5%, or 0 if there were none.
 func (r Release) Quantile(q float64) time.Duration {
