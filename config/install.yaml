@@ -166,6 +166,7 @@ spec:
                     description: MinRequests is the number of requests that a verdict
                       needs.
                     format: int32
+                    maximum: 1000000000
                     minimum: 1
                     type: integer
                   percent:
@@ -306,7 +307,13 @@ spec:
                           x-kubernetes-int-or-string: true
                         description: ResourceList is a set of (resource name, quantity)
                           pairs.
+                        maxProperties: 8
                         type: object
+                        x-kubernetes-validations:
+                        - message: write each amount in at most 24 characters, with
+                            no exponent
+                          rule: self.all(k, type(self[k]) == int || size(self[k])
+                            <= 24 && !self[k].matches('[eE][^i]'))
                       requests:
                         additionalProperties:
                           anyOf:
@@ -316,7 +323,13 @@ spec:
                           x-kubernetes-int-or-string: true
                         description: ResourceList is a set of (resource name, quantity)
                           pairs.
+                        maxProperties: 8
                         type: object
+                        x-kubernetes-validations:
+                        - message: write each amount in at most 24 characters, with
+                            no exponent
+                          rule: self.all(k, type(self[k]) == int || size(self[k])
+                            <= 24 && !self[k].matches('[eE][^i]'))
                     type: object
                   serviceAccountName:
                     description: ServiceAccountName is the pod's account. Its API
@@ -501,10 +514,12 @@ spec:
                       burst:
                         default: 10
                         format: int32
+                        maximum: 1000000000
                         minimum: 1
                         type: integer
                       requestsPerMinute:
                         format: int32
+                        maximum: 1000000000
                         minimum: 1
                         type: integer
                     required:
@@ -1127,7 +1142,13 @@ spec:
                           x-kubernetes-int-or-string: true
                         description: ResourceList is a set of (resource name, quantity)
                           pairs.
+                        maxProperties: 8
                         type: object
+                        x-kubernetes-validations:
+                        - message: write each amount in at most 24 characters, with
+                            no exponent
+                          rule: self.all(k, type(self[k]) == int || size(self[k])
+                            <= 24 && !self[k].matches('[eE][^i]'))
                       requests:
                         additionalProperties:
                           anyOf:
@@ -1137,7 +1158,13 @@ spec:
                           x-kubernetes-int-or-string: true
                         description: ResourceList is a set of (resource name, quantity)
                           pairs.
+                        maxProperties: 8
                         type: object
+                        x-kubernetes-validations:
+                        - message: write each amount in at most 24 characters, with
+                            no exponent
+                          rule: self.all(k, type(self[k]) == int || size(self[k])
+                            <= 24 && !self[k].matches('[eE][^i]'))
                     type: object
                   serviceAccountName:
                     description: ServiceAccountName is the pod's account. Its API
@@ -1521,7 +1548,13 @@ spec:
                           x-kubernetes-int-or-string: true
                         description: ResourceList is a set of (resource name, quantity)
                           pairs.
+                        maxProperties: 8
                         type: object
+                        x-kubernetes-validations:
+                        - message: write each amount in at most 24 characters, with
+                            no exponent
+                          rule: self.all(k, type(self[k]) == int || size(self[k])
+                            <= 24 && !self[k].matches('[eE][^i]'))
                       requests:
                         additionalProperties:
                           anyOf:
@@ -1531,7 +1564,13 @@ spec:
                           x-kubernetes-int-or-string: true
                         description: ResourceList is a set of (resource name, quantity)
                           pairs.
+                        maxProperties: 8
                         type: object
+                        x-kubernetes-validations:
+                        - message: write each amount in at most 24 characters, with
+                            no exponent
+                          rule: self.all(k, type(self[k]) == int || size(self[k])
+                            <= 24 && !self[k].matches('[eE][^i]'))
                     type: object
                   serviceAccountName:
                     description: ServiceAccountName is the pod's account. Its API

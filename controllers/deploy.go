@@ -100,7 +100,6 @@ func (p *serving) apply(ctx context.Context, t *track, want *appsv1.Deployment) 
 	if d.Annotations[workload.TemplateAnnotation] != want.Annotations[workload.TemplateAnnotation] ||
 		!equality.Semantic.DeepDerivative(want.Spec.Template, d.Spec.Template) {
 		d.Spec.Template = want.Spec.Template
-		t.trouble = nil
 	}
 	d.Spec.Strategy = want.Spec.Strategy
 	if d.Annotations == nil {
@@ -117,6 +116,10 @@ func (p *serving) apply(ctx context.Context, t *track, want *appsv1.Deployment) 
 		return waiting(v1alpha1.ReasonRollingOut, "updating Deployment %s", d.Name).after(pollPods)
 	} else if err != nil {
 		return refused(err, "Deployment "+d.Name)
+	}
+	// A webhook may have undone the patch, and then the pods' troubles stand.
+	if !equality.Semantic.DeepEqual(d.Spec.Template, t.deployment.Spec.Template) {
+		t.trouble = nil
 	}
 	t.deployment = d
 	return nil

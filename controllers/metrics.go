@@ -7,7 +7,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"unirvqa.io/unirvqa/api/v1alpha1"
 )
@@ -28,10 +27,10 @@ type statusMetrics struct{ *operator }
 func (o *operator) exportMetrics(mgr manager.Manager) error {
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 		collector := statusMetrics{o}
-		if err := metrics.Registry.Register(collector); err != nil {
+		if err := o.Metrics.Register(collector); err != nil {
 			return err
 		}
-		defer metrics.Registry.Unregister(collector)
+		defer o.Metrics.Unregister(collector)
 		<-ctx.Done()
 		return nil
 	}))

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -43,6 +44,8 @@ type Options struct {
 	Store    *artifact.Client
 	Gateways Gateways
 	Key      *signing.Key
+	// Metrics takes those of the objects' statuses.
+	Metrics prometheus.Registerer
 	// Namespaces confines the operator. Empty stands for all.
 	Namespaces []string
 	// Tick is the unit of every polling period. The default is a second.

@@ -88,12 +88,8 @@ func (p *serving) pinned(ctx context.Context, id string) (*v1alpha1.Release, err
 // or if want is nil.
 func (p *serving) advance(ctx context.Context, want *v1alpha1.Release) error {
 	status := &p.ep.Status
-	if want == nil || status.Serving != nil && status.Serving.ID == want.ID {
-		rollout.End(status)
+	if rollout.Choose(status, want, p.ep.Spec.Release != ""); status.Trial == nil {
 		return p.pruneJobs(ctx, p.ep, "gate", func(job *batchv1.Job) bool { return workload.JobEnd(job) != nil })
-	}
-	if t := status.Trial; t == nil || t.Release.ID != want.ID && (p.ep.Spec.Release != "" || !rollout.OnlyKnowledgeDiffers(&t.Release, want)) {
-		rollout.Begin(status, want)
 	}
 
 	tried := status.Trial.Release.ID

@@ -64,8 +64,10 @@ type Traffic struct {
 // RateLimit is a token bucket.
 type RateLimit struct {
 	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000000000
 	RequestsPerMinute int32 `json:"requestsPerMinute"`
 	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000000000
 	// +kubebuilder:default=10
 	// +optional
 	Burst int32 `json:"burst,omitempty"`

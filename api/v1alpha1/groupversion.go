@@ -1,6 +1,7 @@
 // Package v1alpha1 defines the three kinds of the unirvqa.io API group:
 // UniRVQAModel, KnowledgeBase and Endpoint. All defaults and validation are in
-// the CRDs' schemas; there is no webhook.
+// the CRDs' schemas; there is no webhook. The schemas admit nothing that the
+// types cannot decode, since one such object would stop every watch.
 //
 // +kubebuilder:object:generate=true
 // +groupName=unirvqa.io

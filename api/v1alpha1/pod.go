@@ -23,8 +23,12 @@ type Volume struct {
 
 // Resources are a container's requests and limits.
 type Resources struct {
+	// +kubebuilder:validation:MaxProperties=8
+	// +kubebuilder:validation:XValidation:rule="self.all(k, type(self[k]) == int || size(self[k]) <= 24 && !self[k].matches('[eE][^i]'))",message="write each amount in at most 24 characters, with no exponent"
 	// +optional
 	Requests corev1.ResourceList `json:"requests,omitempty"`
+	// +kubebuilder:validation:MaxProperties=8
+	// +kubebuilder:validation:XValidation:rule="self.all(k, type(self[k]) == int || size(self[k]) <= 24 && !self[k].matches('[eE][^i]'))",message="write each amount in at most 24 characters, with no exponent"
 	// +optional
 	Limits corev1.ResourceList `json:"limits,omitempty"`
 }

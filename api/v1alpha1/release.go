@@ -78,6 +78,7 @@ type Canary struct {
 	Duration metav1.Duration `json:"duration,omitzero"`
 	// MinRequests is the number of requests that a verdict needs.
 	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000000000
 	// +kubebuilder:default=20
 	// +optional
 	MinRequests int32 `json:"minRequests,omitempty"`

@@ -15,7 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"unirvqa.io/unirvqa/controllers"
 	"unirvqa.io/unirvqa/controllers/workload"
@@ -75,7 +76,7 @@ func (f *controllersFlags) run(ctx context.Context, namespace string) error {
 	mgr, err := manager.New(cluster, manager.Options{
 		Scheme:                        scheme,
 		Cache:                         controllers.CacheOptions(f.namespaces),
-		Metrics:                       metrics.Options{BindAddress: f.metricsListen},
+		Metrics:                       metricsserver.Options{BindAddress: f.metricsListen},
 		HealthProbeBindAddress:        f.probeListen,
 		LeaderElection:                true,
 		LeaderElectionID:              "unirvqa-manager",
@@ -92,7 +93,7 @@ func (f *controllersFlags) run(ctx context.Context, namespace string) error {
 }
 
 func (f *controllersFlags) options(ctx context.Context, live client.Client, namespace string) (controllers.Options, error) {
-	opts := controllers.Options{Namespaces: f.namespaces}
+	opts := controllers.Options{Namespaces: f.namespaces, Metrics: metrics.Registry}
 	data, err := os.ReadFile(f.settings)
 	if err != nil {
 		return opts, fmt.Errorf("reading the settings: %w", err)

@@ -37,10 +37,20 @@ func Past(s *v1alpha1.EndpointStatus, id string) *v1alpha1.PastRelease {
 	return nil
 }
 
-// OnlyKnowledgeDiffers reports whether two releases differ in nothing but the
-// content of their indexes. A trial runs to its end across such a change, or
-// knowledge that changes often would never be published.
-func OnlyKnowledgeDiffers(a, b *v1alpha1.Release) bool {
+// Choose decides what is on trial, given the release that the spec asks for.
+// Nothing is if that is nil or serves already. A trial runs to its end across a
+// change of knowledge alone, or knowledge that changes often would never be
+// published.
+func Choose(s *v1alpha1.EndpointStatus, want *v1alpha1.Release, pinned bool) {
+	switch t := s.Trial; {
+	case want == nil || s.Serving != nil && s.Serving.ID == want.ID:
+		end(s)
+	case t == nil || t.Release.ID != want.ID && (pinned || !onlyKnowledgeDiffers(&t.Release, want)):
+		Begin(s, want)
+	}
+}
+
+func onlyKnowledgeDiffers(a, b *v1alpha1.Release) bool {
 	return a.Model == b.Model && equality.Semantic.DeepEqual(a.Retrieval, b.Retrieval) &&
 		slices.EqualFunc(a.Generations, b.Generations, func(x, y v1alpha1.Generation) bool { return x.KnowledgeBase == y.KnowledgeBase })
 }
@@ -51,7 +61,7 @@ func Begin(s *v1alpha1.EndpointStatus, r *v1alpha1.Release) {
 	if old := s.Trial; old != nil && old.Release.Model == r.Model {
 		trial.Withdrawn, trial.Terms = old.Withdrawn, old.Terms
 	}
-	End(s)
+	end(s)
 	s.Trial = trial
 }
 
@@ -63,8 +73,7 @@ func Hold(s *v1alpha1.EndpointStatus) {
 	}
 }
 
-// End drops the trial.
-func End(s *v1alpha1.EndpointStatus) {
+func end(s *v1alpha1.EndpointStatus) {
 	Hold(s)
 	s.Trial = nil
 }
@@ -83,7 +92,7 @@ func Promote(s *v1alpha1.EndpointStatus, now metav1.Time) {
 	s.Serving = entry.Release.DeepCopy()
 	others := slices.DeleteFunc(s.History, func(p v1alpha1.PastRelease) bool { return p.ID == entry.ID })
 	s.History = append([]v1alpha1.PastRelease{entry}, others[:min(len(others), HistoryLength-1)]...)
-	End(s)
+	end(s)
 }
 
 // Trees lists all that an Endpoint needs the store to keep.

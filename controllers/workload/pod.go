@@ -175,6 +175,13 @@ func resources(c *v1alpha1.Compute, defaults v1alpha1.Resources) corev1.Resource
 	}
 	maps.Copy(r.Requests, c.Resources.Requests)
 	maps.Copy(r.Limits, c.Resources.Limits)
+	// The API server rounds so, and a Deployment that differs is written again.
+	for _, list := range []corev1.ResourceList{r.Requests, r.Limits} {
+		for name, amount := range list {
+			amount.RoundUp(resource.Milli)
+			list[name] = amount
+		}
+	}
 	if c.GPUs > 0 {
 		gpus := *resource.NewQuantity(int64(c.GPUs), resource.DecimalSI)
 		r.Requests[GPU], r.Limits[GPU] = gpus, gpus

@@ -69,6 +69,9 @@ func ParseSettings(data []byte, namespace string) (Settings, error) {
 	if s.HubMirror != "" {
 		errs = append(errs, checkURL("hubMirror", s.HubMirror))
 	}
+	if s.OTLPEndpoint != "" {
+		errs = append(errs, checkURL("otlpEndpoint", s.OTLPEndpoint))
+	}
 	if len(s.CABundle) > MaxCABundleBytes {
 		errs = append(errs, fmt.Errorf("caBundle has %d bytes; the limit is %d, and public authorities need not be listed", len(s.CABundle), MaxCABundleBytes))
 	} else if s.CABundle != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(s.CABundle)) {

@@ -101,7 +101,13 @@ spec:
                           x-kubernetes-int-or-string: true
                         description: ResourceList is a set of (resource name, quantity)
                           pairs.
+                        maxProperties: 8
                         type: object
+                        x-kubernetes-validations:
+                        - message: write each amount in at most 24 characters, with
+                            no exponent
+                          rule: self.all(k, type(self[k]) == int || size(self[k])
+                            <= 24 && !self[k].matches('[eE][^i]'))
                       requests:
                         additionalProperties:
                           anyOf:
@@ -111,7 +117,13 @@ spec:
                           x-kubernetes-int-or-string: true
                         description: ResourceList is a set of (resource name, quantity)
                           pairs.
+                        maxProperties: 8
                         type: object
+                        x-kubernetes-validations:
+                        - message: write each amount in at most 24 characters, with
+                            no exponent
+                          rule: self.all(k, type(self[k]) == int || size(self[k])
+                            <= 24 && !self[k].matches('[eE][^i]'))
                     type: object
                   serviceAccountName:
                     description: ServiceAccountName is the pod's account. Its API
