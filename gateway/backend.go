@@ -161,7 +161,7 @@ func (rt *route) assign(b *backend, endpoint *v1alpha1.Endpoint) (*protocol.Stat
 
 // newRequest returns a request that carries a ticket for this Endpoint's pods.
 func (rt *route) newRequest(ctx context.Context, method, url string, body io.Reader) (*http.Request, error) {
-	ticket, err := rt.opts.Key.Ticket(string(rt.endpoint().UID))
+	ticket, err := rt.tickets.Ticket()
 	if err != nil {
 		return nil, err
 	}

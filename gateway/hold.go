@@ -49,9 +49,11 @@ func (rt *route) hold(ctx context.Context, deadline time.Time, canary, retry boo
 		rt.held.MoveToFront(place)
 	}
 	rt.dispatch()
-	if len(w.granted) == 0 {
-		rt.startWaking()
+	if len(w.granted) > 0 {
+		rt.mu.Unlock()
+		return <-w.granted, nil
 	}
+	rt.startWaking()
 	rt.mu.Unlock()
 
 	expiry := time.NewTimer(time.Until(deadline))

@@ -12,6 +12,7 @@ import (
 
 	"unirvqa.io/unirvqa/api/v1alpha1"
 	"unirvqa.io/unirvqa/gateway/report"
+	"unirvqa.io/unirvqa/runtime/pod/ticket"
 	"unirvqa.io/unirvqa/runtime/server/access"
 	"unirvqa.io/unirvqa/runtime/server/queue"
 )
@@ -26,6 +27,7 @@ type route struct {
 	close context.CancelFunc
 
 	current atomic.Pointer[v1alpha1.Endpoint] // written with mu held
+	tickets *ticket.Signer
 	queue   *queue.Queue
 	limiter access.Limiter
 	meter   meter
@@ -51,6 +53,7 @@ func newRoute(opts *Options, endpoint *v1alpha1.Endpoint, q *queue.Queue) *route
 	rt := &route{
 		opts:     opts,
 		log:      opts.Log.With("endpoint", endpoint.Namespace+"/"+endpoint.Name),
+		tickets:  opts.Key.Signer(string(endpoint.UID)),
 		queue:    q,
 		backends: map[string]*backend{},
 		figures:  map[string]*report.Release{},

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"unirvqa.io/unirvqa/gateway/signing"
+	"unirvqa.io/unirvqa/runtime/pod/ticket"
 )
 
 // GatewayLabels select the gateway's pods in the operator's namespace.
@@ -33,14 +34,14 @@ type Client struct {
 	http      *http.Client
 	pods      client.Reader
 	namespace string
-	key       *signing.Key
+	tickets   *ticket.Signer
 }
 
 // NewClient returns a client for the gateways in namespace.
 func NewClient(pods client.Reader, namespace string, key *signing.Key) *Client {
 	return &Client{
 		http: &http.Client{Timeout: askTimeout, Transport: &http.Transport{IdleConnTimeout: time.Minute}},
-		pods: pods, namespace: namespace, key: key,
+		pods: pods, namespace: namespace, tickets: key.Signer(audience),
 	}
 }
 
@@ -112,7 +113,7 @@ func gather[T any](ctx context.Context, c *Client, path string) ([]T, error) {
 }
 
 func (c *Client) ask(ctx context.Context, url string, report any) error {
-	token, err := c.key.Ticket(audience)
+	token, err := c.tickets.Ticket()
 	if err != nil {
 		return err
 	}

@@ -73,8 +73,8 @@ func Ensure(ctx context.Context, c client.Client, namespace string) (*Key, error
 // Public returns the key's public half, as `unirvqa pod --gateway-key` takes it.
 func (k *Key) Public() string { return ticket.Public(k.private) }
 
-// Ticket returns a short-lived token for audience.
-func (k *Key) Ticket(audience string) (string, error) { return ticket.Sign(k.private, audience) }
+// Signer returns a source of short-lived tokens for audience.
+func (k *Key) Signer(audience string) *ticket.Signer { return ticket.NewSigner(k.private, audience) }
 
 // Digest returns the digest of an API key for one Endpoint. The same key has
 // unrelated digests at different Endpoints.

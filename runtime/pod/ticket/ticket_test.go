@@ -47,6 +47,20 @@ func TestATicketIsForOneKeyOneEndpointAndAShortTime(t *testing.T) {
 	})
 }
 
+func TestASignersTicketsAreAlwaysCurrent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		signer, checker := NewSigner(keyOf(1), "zoo"), must(NewChecker(Public(keyOf(1)), "zoo"))
+		distinct := map[string]bool{}
+		for range 300 {
+			token := must(signer.Ticket())
+			require.NoError(t, checker.Check(token))
+			distinct[token] = true
+			time.Sleep(time.Second)
+		}
+		require.Len(t, distinct, int(300*time.Second/reuse))
+	})
+}
+
 func TestACheckerNeedsAKeyAndAnAudience(t *testing.T) {
 	_, err := NewChecker("AAAA", "zoo")
 	require.ErrorContains(t, err, "Ed25519")

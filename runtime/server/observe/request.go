@@ -93,6 +93,10 @@ func Request(w http.ResponseWriter, r *http.Request, route string, log *slog.Log
 			x.Note("error", err.Error())
 		}
 	}
+	if x.Header().Get("Content-Length") != "" {
+		// The reply is whole, so the caller need not wait for the log.
+		_ = http.NewResponseController(w).Flush() // fails only if the caller has gone
+	}
 	if x.Status == http.StatusInternalServerError {
 		level = slog.LevelError
 	}
