@@ -1838,7 +1838,7 @@ spec:
     - name: needsPods
       expression: >-
         ['import', 'build', 'pod'].exists(f, f in object.spec &&
-          ('serviceAccountName' in object.spec[f] || 'image' in object.spec[f])) ||
+        ('serviceAccountName' in object.spec[f] || 'image' in object.spec[f])) ||
         has(object.spec.cache) ||
         object.spec.?source.?volume.hasValue() ||
         object.spec.?source.?huggingFace.?secretRef.hasValue() ||

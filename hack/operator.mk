@@ -15,6 +15,5 @@ deploy: installer ## Install the operator in the current kubeconfig's cluster
 undeploy: installer ## Remove the operator, with every model, knowledge base and Endpoint
 	kubectl delete --ignore-not-found -f bin/install.yaml
 
-bench-idle: ## Measure the manager with 500 idle Endpoints (needs KUBEBUILDER_ASSETS)
-	go build -o bin/manager ./cmd/manager
-	go run ./hack/bench-idle -manager bin/manager
+bench-idle: ## Measure the manager with 500 idle Endpoints (needs what e2e needs)
+	hack/bench-idle

@@ -53,6 +53,9 @@ func serveToPods(handler http.Handler) (*httptest.Server, error) {
 // fetchBase puts the preset's checkpoints in the hub cache, if their test will run.
 func fetchBase() error {
 	wanted, err := regexp.MatchString(flag.Lookup("test.run").Value.String(), "TestSamplesAnswerWithBase")
+	if figures := flag.Lookup("figures"); figures != nil && figures.Value.String() != "" {
+		wanted = true // the gateway's benchmark
+	}
 	if err != nil || !wanted || testing.Short() {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	goimage "image"
 	"image/png"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -57,4 +58,48 @@ func TestPinGoesBackWithNoRebuild(t *testing.T) {
 	n.patch("vqaep/zoo", "{release: null}")
 	n.waitForFood("fish")
 	require.Equal(t, built, n.knowledgeBase().Status.Indexes)
+}
+
+func TestCanaryTakesAShareAndIsPromoted(t *testing.T) {
+	t.Parallel()
+	n := serveTiny(t)
+	old := n.answer().Release
+	n.patch("vqaep/zoo", "{canary: {percent: 25, duration: 1h, minRequests: 4, maxLatencyRatio: 1000}}")
+	n.patch("vqamodel/tiny", "{precision: fp32}")
+	n.waitFor("vqaep/zoo", v1alpha1.ConditionReconciling, v1alpha1.ReasonCanary)
+	canary := n.waitForAnswer("the canary answers", func(r *answer.Result) bool { return r.Release != old }).Release
+	answered := map[string]int{}
+	for range 20 {
+		answered[n.answer().Release]++
+	}
+	require.InDelta(t, 5, answered[canary], 2)
+	require.Equal(t, 20, answered[canary]+answered[old])
+
+	n.patch("vqaep/zoo", "{canary: {duration: 2s}}")
+	n.waitForAnswer("it is promoted", func(*answer.Result) bool { return n.endpoint().Status.Serving.ID == canary })
+	n.waitForOnePod()
+	require.Equal(t, canary, n.answer().Release)
+}
+
+func TestModelFromAVolumeHasTheHubsEncoders(t *testing.T) {
+	t.Parallel()
+	if !onNode {
+		t.Skip("the node cannot see this machine's files")
+	}
+	n := newTenant(t)
+	testdata, err := filepath.Abs(repository("testdata"))
+	require.NoError(t, err)
+	n.claim("checkpoints", testdata)
+	n.applyModel("hub", tinyRepo)
+	n.apply(`
+apiVersion: unirvqa.io/v1alpha1
+kind: UniRVQAModel
+metadata: {name: volume}
+spec: {source: {volume: {claimName: checkpoints, path: tiny}}, import: {%s}}`, small)
+	var encoders []v1alpha1.Encoders
+	for _, model := range []string{"vqamodel/hub", "vqamodel/volume"} {
+		n.waitFor(model, v1alpha1.ConditionReady, v1alpha1.ReasonSucceeded)
+		encoders = append(encoders, get[v1alpha1.UniRVQAModel](t, "-n", n.namespace, model).Status.Bundle.Encoders)
+	}
+	require.Equal(t, encoders[0], encoders[1])
 }

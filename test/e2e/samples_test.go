@@ -18,6 +18,7 @@ func TestSamplesAnswerWithBase(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it imports the real model")
 	}
+	t.Parallel()
 	n := newTenant(t)
 	n.kubectl("apply", "-f", repository("config/samples"))
 	n.kubectl("wait", "--for=condition=Ready", "vqaep/zoo", "--timeout="+(2*patience).String())

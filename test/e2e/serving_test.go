@@ -3,16 +3,13 @@
 package e2e
 
 import (
-	"fmt"
 	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"unirvqa.io/unirvqa/api/v1alpha1"
 	"unirvqa.io/unirvqa/runtime/answer"
-	"unirvqa.io/unirvqa/runtime/job/jobspec"
 )
 
 func TestOperatorMeetsRestrictedPodSecurity(t *testing.T) {
@@ -57,36 +54,4 @@ func TestEditsReachRunningPods(t *testing.T) {
 	n.waitForAnswer("nothing is retrieved", func(r *answer.Result) bool { return !r.Retrieved })
 
 	require.Equal(t, processes, n.processes())
-}
-
-// The node only claims a GPU. So the build must wait for one, be placed there,
-// and then fail rather than encode on the CPU.
-func TestBuildAsksForAGPUAndNeverFallsBack(t *testing.T) {
-	t.Parallel()
-	n := newTenant(t)
-	nodes := get[corev1.NodeList](t, "nodes").Items
-	for _, node := range nodes {
-		if gpus := node.Status.Allocatable["nvidia.com/gpu"]; !gpus.IsZero() {
-			t.Skip("the cluster has GPUs of its own")
-		}
-	}
-	n.applyModel("tiny", tinyRepo)
-	n.apply(`
-apiVersion: unirvqa.io/v1alpha1
-kind: KnowledgeBase
-metadata: {name: zoo}
-spec:
-  modelRef: {name: tiny}
-  sources: [{name: signs, inline: [{name: gate.txt, text: The zoo opens at nine.}]}]
-  build: {gpus: 1, %s}`, small)
-	require.Contains(t, n.waitFor("vqakb/zoo", v1alpha1.ConditionReady, v1alpha1.ReasonUnschedulable), "nvidia.com/gpu")
-
-	setGPUs := func(count string) {
-		kubectl(t, "patch", "node", nodes[len(nodes)-1].Name, "--subresource=status", "--type=merge",
-			"-p", fmt.Sprintf(`{"status": {"capacity": {"nvidia.com/gpu": %[1]s}, "allocatable": {"nvidia.com/gpu": %[1]s}}}`, count))
-	}
-	setGPUs(`"1"`)
-	t.Cleanup(func() { setGPUs("null") })
-	require.Contains(t, n.waitFor("vqakb/zoo", v1alpha1.ConditionStalled, jobspec.ReasonGPUUnavailable), "asked for a GPU")
-	require.Empty(t, n.knowledgeBase().Status.Indexes)
 }

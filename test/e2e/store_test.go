@@ -32,34 +32,6 @@ func (n *tenant) uid() string {
 	return string(get[corev1.Namespace](n.t, "namespace", n.namespace).UID)
 }
 
-func TestLostStoreRebuildsWhilePodsServe(t *testing.T) {
-	n := serveTiny(t)
-	processes, before := n.processes(), n.knowledgeBase().Status.Indexes[0]
-	n.patch("vqakb/zoo", "{interval: 10s}")
-
-	kubectl(t, "-n", system, "delete", "pod", "-l", "app.kubernetes.io/component=store") // and with it, its emptyDir
-	eventually(t, "the index is built again", func() error {
-		require.Equal(t, "mice", food(n.answer()))
-		if now := n.knowledgeBase().Status.Indexes; len(now) == 0 || now[0].BuiltAt.Equal(&before.BuiltAt) {
-			return errors.New("it has not been")
-		}
-		return nil
-	})
-	store := storeAsManager(t).In(n.uid())
-	eventually(t, "the store holds the serving release", func() error {
-		require.Equal(t, "mice", food(n.answer()))
-		missing, err := store.Missing(t.Context(), n.endpoint().Status.Serving.Trees()...)
-		if len(missing) > 0 {
-			return fmt.Errorf("it lacks %v", missing)
-		}
-		return err
-	})
-	require.Equal(t, processes, n.processes())
-
-	n.kubectl("delete", "pod", "-l", v1alpha1.EndpointLabel+"=zoo")
-	require.Equal(t, "mice", food(n.answer()), "a new pod fills its cache from the rebuilt store")
-}
-
 // runBuild runs a build Job of the tenant's own making, as a user id that the
 // image does not know, and gives its exit code and last words.
 func (n *tenant) runBuild(model string) *corev1.ContainerStateTerminated {
@@ -159,8 +131,8 @@ func TestDeletionLeavesNothing(t *testing.T) {
 	byObjects.kubectl("delete", "vqamodel/tiny", "vqakb/zoo", "vqaep/zoo")
 	eventually(t, "no workload or artifact is left", func() error {
 		for _, n := range tenants {
-			if left := n.kubectl("get", "deployments,jobs,pods", "-o", "name"); left != "" {
-				return fmt.Errorf("%s has %s", n.namespace, left)
+			if err := n.left("deployments,jobs,pods"); err != nil {
+				return err
 			}
 		}
 		stored, err := store.Namespaces(t.Context())

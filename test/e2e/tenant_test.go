@@ -40,6 +40,14 @@ type tenant struct {
 func newTenant(t *testing.T) *tenant {
 	t.Helper()
 	install(t)
+	n := newNamespace(t)
+	n.gateway = serviceURL(t, "unirvqa-gateway")
+	return n
+}
+
+// newNamespace is newTenant with no operator, and so no gateway to call.
+func newNamespace(t *testing.T) *tenant {
+	t.Helper()
 	n := &tenant{t: t, namespace: "e2e-" + strings.ToLower(rand.Text()[:6]), photo: readFile(t, photoPath)}
 	n.apply(`
 apiVersion: v1
@@ -65,7 +73,7 @@ subjects: [{kind: ServiceAccount, name: caller}]`, n.namespace)
 		}
 		kubectl(t, "delete", "namespace", n.namespace, "--ignore-not-found", "--wait=false")
 	})
-	n.token, n.gateway = n.kubectl("create", "token", "caller"), serviceURL(t, "unirvqa-gateway")
+	n.token = n.kubectl("create", "token", "caller")
 	return n
 }
 

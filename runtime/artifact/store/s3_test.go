@@ -2,8 +2,6 @@ package store_test
 
 import (
 	"bytes"
-	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,35 +13,20 @@ import (
 
 	"unirvqa.io/unirvqa/runtime/artifact"
 	"unirvqa.io/unirvqa/runtime/artifact/store"
+	"unirvqa.io/unirvqa/runtime/artifact/store/s3test"
 	"unirvqa.io/unirvqa/runtime/artifact/store/storetest"
 )
 
 // startS3 runs MinIO on loopback, and gives the URL of an empty bucket.
 func startS3(t *testing.T) string {
-	minio, err := exec.LookPath("minio")
-	if err != nil {
+	if _, err := exec.LookPath("minio"); err != nil {
 		t.Skip("minio is not on PATH; `hack/cluster.sh install` fetches it and `make e2e` runs this test")
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	address, dir := listener.Addr().String(), t.TempDir()
-	require.NoError(t, listener.Close())
-	require.NoError(t, os.MkdirAll(filepath.Join(dir, "data/artifacts"), 0o777))
-
-	server := exec.CommandContext(t.Context(), minio, "server", "--quiet", "--address", address, filepath.Join(dir, "data"))
-	server.Env = []string{"HOME=" + dir, "MINIO_ROOT_USER=tester", "MINIO_ROOT_PASSWORD=tester-key", "MINIO_BROWSER=off", "MINIO_UPDATE=off", "MINIO_CI_CD=1"}
-	server.Stdout, server.Stderr = t.Output(), t.Output()
-	require.NoError(t, server.Start())
-	t.Cleanup(func() { _ = server.Wait() })
-	require.Eventually(t, func() bool {
-		resp, err := http.Get("http://" + address + "/minio/health/cluster")
-		return err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK
-	}, time.Minute, 100*time.Millisecond)
-
-	t.Setenv("AWS_ACCESS_KEY_ID", "tester")
-	t.Setenv("AWS_SECRET_ACCESS_KEY", "tester-key")
+	url, _ := s3test.Start(t)
+	t.Setenv("AWS_ACCESS_KEY_ID", s3test.User)
+	t.Setenv("AWS_SECRET_ACCESS_KEY", s3test.Key)
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
-	return "s3://artifacts?region=us-east-1&use_path_style=true&prefix=team/&endpoint=http://" + address
+	return "s3://artifacts?region=us-east-1&use_path_style=true&prefix=team/&endpoint=" + url
 }
 
 func TestOnS3(t *testing.T) {
