@@ -8,16 +8,14 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strconv"
 	"syscall"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"unirvqa.io/unirvqa/gateway"
 	"unirvqa.io/unirvqa/gateway/cluster"
@@ -26,6 +24,9 @@ import (
 	"unirvqa.io/unirvqa/runtime/server/listen"
 	"unirvqa.io/unirvqa/runtime/server/observe"
 )
+
+// memoryBesideQueues, with the default queues, fits the chart's limit of 1 GiB.
+const memoryBesideQueues = 384 << 20
 
 type gatewayFlags struct {
 	listen, internalListen string
@@ -44,10 +45,7 @@ func gatewayCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			log := slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
-			ctrllog.SetLogger(logr.FromSlogHandler(log.Handler()))
-			klog.SetSlogLogger(log)
-			return f.run(ctx, log)
+			return f.run(ctx, slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil)))
 		},
 	}
 	flags := cmd.Flags()
@@ -72,6 +70,10 @@ func (f *gatewayFlags) run(ctx context.Context, log *slog.Logger) (err error) {
 	}
 	if opts.Memory <= 0 {
 		return errors.New("--queue-memory must be above zero")
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		// Left alone, Go lets the heap grow to twice what full queues hold.
+		debug.SetMemoryLimit(opts.Memory + memoryBesideQueues)
 	}
 	if opts.Proxies, err = access.ParseProxies(f.proxies); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -18,6 +19,7 @@ import (
 const (
 	headerTimeout  = 10 * time.Second
 	uploadTimeout  = 2 * time.Minute
+	discardTimeout = 20 * time.Second
 	maxHeaderBytes = 64 << 10
 	// idleTimeout outlasts that of common proxies, so that they close first.
 	idleTimeout = 11 * time.Minute
@@ -44,6 +46,7 @@ func Serve(ctx context.Context, l net.Listener, h http.Handler, opts Options) er
 				w.Header().Set("Connection", "close")
 			}
 			h.ServeHTTP(w, r)
+			discardRest(w, r)
 		}),
 		TLSConfig:         opts.TLS,
 		ReadHeaderTimeout: headerTimeout,
@@ -72,6 +75,19 @@ func Serve(ctx context.Context, l net.Listener, h http.Handler, opts Options) er
 		return errors.Join(fmt.Errorf("requests were still running %v after the order to stop", opts.Grace), srv.Close())
 	}
 	return nil
+}
+
+// discardRest sends the reply, and then takes what is left of a refused upload.
+// Closing on it would reset the connection, and many clients would report that
+// in place of the reply.
+func discardRest(w http.ResponseWriter, r *http.Request) {
+	if r.ProtoMajor != 1 || r.ContentLength == 0 {
+		return
+	}
+	rc := http.NewResponseController(w)
+	if rc.Flush() == nil && rc.SetReadDeadline(time.Now().Add(discardTimeout)) == nil {
+		_, _ = io.Copy(io.Discard, r.Body) // after an error, net/http closes the connection
+	}
 }
 
 // TLS returns a configuration that follows changes to the two PEM files, or

@@ -1,8 +1,12 @@
 package listen
 
 import (
+	"bufio"
 	"context"
 	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -14,6 +18,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/util/cert"
+
+	"unirvqa.io/unirvqa/runtime/server/problem"
 )
 
 func TestCertificatesAreRenewedWithNoRestart(t *testing.T) {
@@ -94,4 +100,29 @@ func TestStoppingGivesUpAfterTheGrace(t *testing.T) {
 	r.stop()
 	require.ErrorContains(t, <-r.served, "still running")
 	require.Error(t, <-r.asked)
+}
+
+// Browsers and Python's http.client read nothing until they have sent everything.
+func TestARefusalReachesACallerWhoIsStillSending(t *testing.T) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	go func() {
+		_ = Serve(t.Context(), l, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			problem.Write(w, problem.New(http.StatusTooManyRequests, "later"))
+		}), Options{Log: slog.Default()})
+	}()
+	for _, sent := range []int{32 << 20, 0} {
+		conn, err := net.Dial("tcp", l.Addr().String())
+		require.NoError(t, err)
+		defer conn.Close()
+		_, err = conn.Write(append(fmt.Appendf(nil, "POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n", 32<<20), make([]byte, sent)...))
+		require.NoError(t, err)
+		require.NoError(t, conn.SetReadDeadline(time.Now().Add(discardTimeout/2)), "the reply does not wait for the rest")
+		resp, err := http.ReadResponse(bufio.NewReader(conn), nil)
+		require.NoError(t, err)
+		require.Equal(t, http.StatusTooManyRequests, resp.StatusCode)
+		body, err := io.ReadAll(resp.Body)
+		require.NoError(t, errors.Join(err, resp.Body.Close()))
+		require.Contains(t, string(body), "later")
+	}
 }

@@ -72,8 +72,11 @@ func Write(w http.ResponseWriter, err error) {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="unirvqa"`)
 	}
 	w.Header().Set("Content-Type", ContentType)
+	body, _ := json.Marshal(p) // text and numbers always encode
+	body = append(body, '\n')
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.WriteHeader(p.Status)
-	_ = json.NewEncoder(w).Encode(p) // fails only if the caller has gone
+	_, _ = w.Write(body) // fails only if the caller has gone
 }
 
 // CheckMethod returns a 405 problem unless r uses method. HEAD counts as GET.
