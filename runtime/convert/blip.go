@@ -60,7 +60,7 @@ func (c *Converter) BLIP(ctx context.Context, from *Checkpoint) error {
 		c.write(ctx, g.Encoder, from, func(n *network) {
 			ids, positions := n.text()
 			h := text.heads(n)
-			x := encoder(n).run(bertInputs{ids: ids, positions: positions, other: n.memoryInputs("photo", text.Layers, h)})
+			x := encoder(n).run(bertInputs{ids: ids, positions: positions, other: n.memoryInputs("photo", text.Layers, graph.Memory, h)})
 			n.memoryOutputs("encoded", decoder(n).crossMemory(x))
 		}),
 		c.write(ctx, g.Decoder, from, func(n *network) {

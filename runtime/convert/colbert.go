@@ -31,7 +31,7 @@ func (c *Converter) ColBERT(ctx context.Context, from *Checkpoint) error {
 	c.manifest.Retriever = r
 	return c.write(ctx, r.Graph, from, func(n *network) {
 		ids, positions := n.text()
-		mask := n.Input("mask", graph.Int32, dynamic, dynamic)
+		mask := n.Input("mask", graph.Int32, graph.Batch, graph.Tokens)
 		states := bert{n, config, "bert"}.run(bertInputs{ids: ids, positions: positions, mask: mask})
 		n.Output("vectors", n.unit(n.projectFloat(states, projection)))
 	})

@@ -14,7 +14,7 @@ import (
 
 // Version changes whenever the same checkpoint would give other graphs, so
 // that cached conversions are made again.
-const Version = 1
+const Version = 2
 
 // Converter writes the parts of one bundle. Each family's method converts a
 // checkpoint and fills in its part of the manifest; different ones may run at

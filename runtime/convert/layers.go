@@ -10,8 +10,6 @@ import (
 
 // Activations are [batch, tokens, width] throughout.
 
-const dynamic = graph.Dynamic
-
 func (n *network) add(a, b graph.Value) graph.Value { return n.Op("Add", nil, a, b) }
 func (n *network) mul(a, b graph.Value) graph.Value { return n.Op("Mul", nil, a, b) }
 
@@ -43,7 +41,7 @@ func (n *network) toFloat(x graph.Value) graph.Value {
 
 // text declares the two inputs that every text graph starts with.
 func (n *network) text() (ids, positions graph.Value) {
-	return n.Input("ids", graph.Int64, dynamic, dynamic), n.Input("positions", graph.Int64, dynamic)
+	return n.Input("ids", graph.Int64, graph.Batch, graph.Tokens), n.Input("positions", graph.Int64, graph.Tokens)
 }
 
 // embed looks ids up in a table, which an int8 bundle stores in float16 if it fits.
@@ -135,12 +133,12 @@ type memory struct{ keys, values graph.Value }
 type heads struct{ count, width int }
 
 // memoryInputs declares the keys and values of each layer as inputs.
-func (n *network) memoryInputs(name string, layers int, h heads) []memory {
+func (n *network) memoryInputs(name string, layers, length int, h heads) []memory {
 	out := make([]memory, layers)
 	for i := range out {
 		out[i] = memory{
-			n.Input(fmt.Sprintf("%s.%d.keys", name, i), graph.Float32, dynamic, h.count, dynamic, h.width),
-			n.Input(fmt.Sprintf("%s.%d.values", name, i), graph.Float32, dynamic, h.count, dynamic, h.width),
+			n.Input(fmt.Sprintf("%s.%d.keys", name, i), graph.Float32, graph.Batch, h.count, length, h.width),
+			n.Input(fmt.Sprintf("%s.%d.values", name, i), graph.Float32, graph.Batch, h.count, length, h.width),
 		}
 	}
 	return out
@@ -189,8 +187,8 @@ func (n *network) attend(a attention, queries graph.Value, m memory) graph.Value
 // probabilities and the new past. logits must update past.
 func (n *network) decoderStep(layers int, h heads, logits func(ids, positions graph.Value, past, encoded []memory) graph.Value) {
 	ids, positions := n.text()
-	past := n.memoryInputs("past", layers, h)
-	encoded := n.memoryInputs("encoded", layers, h)
+	past := n.memoryInputs("past", layers, graph.Past, h)
+	encoded := n.memoryInputs("encoded", layers, graph.Memory, h)
 	n.Output("logprobs", n.Op("LogSoftmax", nil, logits(ids, positions, past, encoded)))
 	n.memoryOutputs("present", past)
 }

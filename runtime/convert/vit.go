@@ -18,7 +18,7 @@ func (n *network) patches(name string, c visionConfig) graph.Value {
 	n.require(c.PatchSize > 0 && c.ImageSize > 0 && c.ImageSize%c.PatchSize == 0,
 		"patches of %d pixels do not tile an image of %d", c.PatchSize, c.ImageSize)
 	side, patch := c.ImageSize/c.PatchSize, c.PatchSize
-	x := n.Input("pixels", graph.Float32, dynamic, 3, c.ImageSize, c.ImageSize)
+	x := n.Input("pixels", graph.Float32, graph.Batch, 3, c.ImageSize, c.ImageSize)
 	x = n.transpose(n.reshape(x, 0, 3, side, patch, side, patch), 0, 2, 4, 1, 3, 5)
 	x = n.projectFloat(n.reshape(x, 0, side*side, 3*patch*patch), n.weights(name+".weight"))
 	return n.add(x, n.floats(n.weights(name+".bias").data))

@@ -64,7 +64,8 @@ func Open(ctx context.Context, dir string, opts Options) (*Model, error) {
 	r, l := manifest.Retriever, manifest.Linker
 	m.retriever = retriever{r, m.tokenizer(r.Part), m.graph(r.Graph), m.batches(r.Graph)}
 	if manifest.CanLink() {
-		m.linker = linker{l, manifest.Prompts.Title, m.tokenizer(l.Part), m.graph(l.Vision), m.graph(l.Text)}
+		// Indexes keep their titles' vectors, so answering seldom needs the text tower.
+		m.linker = linker{l, manifest.Prompts.Title, m.newTokenizer(l.Part), m.graph(l.Vision), m.newGraph(l.Text, opts.Threads)}
 	}
 	if manifest.CanAnswer() {
 		m.vision = m.graph(manifest.Guesser.Vision)
@@ -151,8 +152,13 @@ func (m *Model) Close() error {
 
 type lazyTokenizer func() (*tokenizer.Tokenizer, error)
 
+func (m *Model) newTokenizer(p bundle.Part) lazyTokenizer {
+	return sync.OnceValues(func() (*tokenizer.Tokenizer, error) { return loadTokenizer(filepath.Join(m.dir, p.Tokenizer)) })
+}
+
+// tokenizer is one that Warm loads.
 func (m *Model) tokenizer(p bundle.Part) lazyTokenizer {
-	load := sync.OnceValues(func() (*tokenizer.Tokenizer, error) { return loadTokenizer(filepath.Join(m.dir, p.Tokenizer)) })
+	load := m.newTokenizer(p)
 	m.warmers = append(m.warmers, func() error { _, err := load(); return err })
 	return load
 }

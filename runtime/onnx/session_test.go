@@ -22,7 +22,7 @@ func powers(t *testing.T, products int) (string, graph.Info) {
 	dir := t.TempDir()
 	g, err := graph.New(dir, "powers")
 	require.NoError(t, err)
-	x := g.Input("x", graph.Float32, graph.Dynamic, graph.Dynamic)
+	x := g.Input("x", graph.Float32, graph.Batch, graph.Tokens)
 	y := x
 	for range products {
 		y = g.Op("MatMul", nil, y, x)

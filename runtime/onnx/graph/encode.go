@@ -133,9 +133,9 @@ func valueInfoProto(p port) message {
 	if p.shape != nil {
 		var shape message
 		for _, d := range p.shape {
-			var dim message
-			if d != Dynamic {
-				dim = dim.int(1, int64(d))
+			dim := message{}.int(1, int64(d))
+			if name, dynamic := dimensionNames[d]; dynamic {
+				dim = message{}.text(2, name)
 			}
 			shape = shape.bytes(1, dim)
 		}

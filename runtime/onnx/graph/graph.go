@@ -41,8 +41,17 @@ type Element interface {
 	float32 | uint8 | int8 | int64 | float16.Float16
 }
 
-// Dynamic stands for a dimension that is known only when the graph runs.
-const Dynamic = -1
+// These stand for dimensions that are known only when the graph runs. Inputs
+// that use the same one must agree in it. ONNX Runtime opens a graph up to four
+// times as fast when it can tell which shapes are equal.
+const (
+	Batch = -1 - iota
+	Tokens
+	Past
+	Memory
+)
+
+var dimensionNames = map[int]string{Batch: "batch", Tokens: "tokens", Past: "past", Memory: "memory"}
 
 // Constants of up to inlineBytes stay in the graph file, where shape inference
 // can read them. Larger ones start on a page of the weights file.
