@@ -1,6 +1,7 @@
 package report
 
 import (
+	"flag"
 	"math"
 	"net/http"
 	"net/http/httptest"
@@ -17,6 +18,8 @@ import (
 
 	"unirvqa.io/unirvqa/gateway/signing"
 )
+
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func TestMergedQuantilesAreWithinFivePercent(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

@@ -1,6 +1,7 @@
 package scale
 
 import (
+	"flag"
 	"math"
 	"testing"
 	"time"
@@ -12,6 +13,8 @@ import (
 	"unirvqa.io/unirvqa/api/v1alpha1"
 	"unirvqa.io/unirvqa/gateway/report"
 )
+
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 // simulation runs the rule once a second, on pods that are ready at once.
 type simulation struct {

@@ -28,7 +28,7 @@ import (
 	"unirvqa.io/unirvqa/runtime/answer"
 )
 
-const gatewayPods = "app.kubernetes.io/component=gateway"
+const gatewayPods, managerPods = "app.kubernetes.io/component=gateway", "app.kubernetes.io/component=manager"
 
 // served is one of a tenant's Endpoints.
 type served struct {

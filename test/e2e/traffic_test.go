@@ -50,6 +50,10 @@ func TestTraffic(t *testing.T) {
 	t.Run("Draining", func(t *testing.T) { trafficDraining(t, zoo) })
 	requests, failures := trafficThroughChanges(zoo, 1000)
 	require.Empty(t, failures[:min(len(failures), 10)], "%d of %d requests failed", len(failures), requests)
+
+	kubectl(t, "-n", system, "scale", "deployment/unirvqa-manager", "--replicas=0")
+	kubectl(t, "-n", system, "delete", "pods", "-l", managerPods)
+	require.NoError(t, zoo.caller().try(), "waking needs no manager")
 }
 
 // wakeRepeatedly sends one request from zero, again and again, and returns the failures.
@@ -74,8 +78,7 @@ func trafficWaking(t *testing.T, zoo served) {
 
 func trafficCredentials(t *testing.T, zoo served) {
 	const oldKey, newKey = "old-0123456789abcdef", "new-0123456789abcdef"
-	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: keys}, stringData: {app: %s}}"
-	zoo.apply(secret, oldKey)
+	zoo.in(t).kubectl("create", "secret", "generic", "keys", "--from-literal=app="+oldKey)
 	s := zoo.sibling(t, "keyed", "auth: {apiKeySecretRef: {name: keys}}")
 	with := func(token string) caller {
 		c := s.caller()
@@ -91,8 +94,9 @@ func trafficCredentials(t *testing.T, zoo served) {
 	}
 	require.Zero(t, *s.deployment().Spec.Replicas)
 
+	require.NoError(t, with(s.kubectl("create", "token", "caller", "--audience", "unirvqa")).try())
 	require.NoError(t, with(oldKey).try())
-	s.apply(secret, newKey)
+	s.kubectl("patch", "secret/keys", "-p", "stringData: {app: "+newKey+"}")
 	eventually(t, "the new key works", with(newKey).try)
 	eventually(t, "the old key does not", func() error {
 		if err := with(oldKey).try(); err == nil || !strings.Contains(err.Error(), "status 401") {
@@ -198,7 +202,7 @@ func trafficThroughChanges(s served, atLeast int64) (requests int64, failures []
 
 	generation := s.deployment().Generation
 	leader := kubectl(t, "-n", system, "get", "lease", cluster.LeaseName, "-o", "jsonpath={.spec.holderIdentity}")
-	kubectl(t, "-n", system, "delete", "pods", "-l", "app.kubernetes.io/component=manager", "--force", "--grace-period=0")
+	kubectl(t, "-n", system, "delete", "pods", "-l", managerPods, "--force", "--grace-period=0")
 	kubectl(t, "-n", system, "delete", "pod", leader)
 	waitForOperator(t)
 	l.waitFor(t, "enough requests are made", func(*answer.Result) bool { return l.requests.Load() >= atLeast })

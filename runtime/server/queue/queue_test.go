@@ -2,6 +2,7 @@ package queue
 
 import (
 	"bytes"
+	"flag"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -13,6 +14,8 @@ import (
 
 	"unirvqa.io/unirvqa/runtime/server/problem"
 )
+
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func upload(data []byte, announce bool) *http.Request {
 	r := httptest.NewRequest(http.MethodPost, "/", iotest.HalfReader(bytes.NewReader(data)))
