@@ -40,6 +40,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="UpToDate")].status
       name: Up-to-date
       type: string
+    - jsonPath: .status.conditions[?(@.type=="UpToDate")].reason
+      name: Rollout
+      type: string
     - jsonPath: .status.url
       name: URL
       type: string
@@ -1825,12 +1828,17 @@ kind: ValidatingAdmissionPolicy
 metadata: {name: unirvqa-references}
 spec:
   failurePolicy: Fail
+  # The defaults are spelt out, or a GitOps tool would see them as drift.
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
       - apiGroups: [unirvqa.io]
         apiVersions: ["*"]
         operations: [CREATE, UPDATE]
         resources: [unirvqamodels, knowledgebases, endpoints]
+        scope: "*"
   matchConditions:
     - name: spec-changes
       expression: oldObject == null || object.spec != oldObject.spec

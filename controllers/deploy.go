@@ -131,6 +131,9 @@ func (p *serving) create(ctx context.Context, t *track, d *appsv1.Deployment) er
 		key := client.ObjectKeyFromObject(d)
 		d = &appsv1.Deployment{}
 		if err = p.live.Get(ctx, key, d); err == nil && !metav1.IsControlledBy(d, p.ep) {
+			if owner := metav1.GetControllerOf(d); owner != nil && owner.APIVersion == v1alpha1.GroupVersion.String() {
+				return waiting(v1alpha1.ReasonStarting, "waiting for the Deployment of a deleted Endpoint %q to go", owner.Name).after(pollTrouble)
+			}
 			return stalled(v1alpha1.ReasonNameTaken, "Deployment %q belongs to something else; rename it or the Endpoint", d.Name).after(pollTrouble)
 		}
 	}

@@ -170,6 +170,21 @@ func TestDeploymentIsRepairedButNeverTakenOver(t *testing.T) {
 	w.until("it is made again", func() bool { return len(w.deployments()) == 1 })
 }
 
+func TestEndpointMadeAgainWaitsForItsOldDeployment(t *testing.T) {
+	w := newWorld(t)
+	w.serve()
+	old := ref{"Deployment", ep.name}
+	w.patch(old, "metadata: {finalizers: [example.org/slow]}")
+	w.delete(ep)
+	w.until("it is being collected", func() bool { return w.deployment(ep.name).DeletionTimestamp != nil })
+	w.applyUsual(ep)
+	w.until("the new Endpoint waits", func() bool {
+		return strings.Contains(w.expect(ep, progressing, v1alpha1.ReasonStarting), "a deleted Endpoint")
+	})
+	w.patch(old, "metadata: {finalizers: null}")
+	w.expect(ep, healthy, v1alpha1.ReasonServing)
+}
+
 func TestSuspendHoldsEachKind(t *testing.T) {
 	w := newWorld(t)
 	first := w.serve()

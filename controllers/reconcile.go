@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"unirvqa.io/unirvqa/api/v1alpha1"
@@ -63,7 +64,7 @@ func (r reconciler[T]) Reconcile(ctx context.Context, before T) (reconcile.Resul
 		} else if err != nil {
 			return reconcile.Result{}, err
 		}
-		r.announce(before, obj)
+		r.announce(ctx, before, obj)
 		if r.written != nil {
 			r.written(before, obj)
 		}
@@ -148,8 +149,8 @@ func headline(obj object) metav1.Condition {
 }
 
 // announce records an event when an object enters a new state. Scaling between
-// zero and more is no news.
-func (o *operator) announce(before, after object) {
+// zero and more is no news. The log lacks the message, which may quote a question.
+func (o *operator) announce(ctx context.Context, before, after object) {
 	was, now := headline(before), headline(after)
 	if was.Type == now.Type && (was.Reason == now.Reason || now.Type == v1alpha1.ConditionReady) {
 		return
@@ -158,6 +159,7 @@ func (o *operator) announce(before, after object) {
 	if now.Type == v1alpha1.ConditionStalled {
 		kind = corev1.EventTypeWarning
 	}
+	log.FromContext(ctx).Info("new state", "condition", now.Type, "reason", now.Reason)
 	o.events.Eventf(after, nil, kind, now.Reason, "Reconcile", "%s", now.Message)
 }
 

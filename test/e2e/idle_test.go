@@ -75,7 +75,7 @@ func TestIdleFigures(t *testing.T) {
 		t.Fail()
 	}
 	require.NoError(t, os.WriteFile(*idleFigures, fmt.Appendf(nil, `API writes in %v, by the whole cluster: %d (target 0)
-  not counted, as they go on with no Endpoint too:%s
+  not counted, since they go on with no Endpoint too:%s
 manager's peak resident memory, from creating them on: %d MB (target under %d)
 manager's peak resident memory, after a restart: %d MB (target under %[5]d)
 gateway's peak resident memory: %[7]d MB

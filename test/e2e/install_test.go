@@ -170,6 +170,7 @@ func TestKustomizeHelmAndManifestInstallTheSame(t *testing.T) {
 		fmt.Appendf(nil, "{resources: [%s], images: [{name: localhost/unirvqa, newName: %q, newTag: %q}]}", base, image[:colon], image[colon+1:]), 0o600))
 	kubectl(t, "apply", "-k", overlay)
 	t.Cleanup(func() { install(t) })
+	require.NotContains(t, kubectl(t, "apply", "-k", overlay), "configured", "a second apply changes nothing")
 
 	manifest, err := charts.Install([]byte("image: " + image))
 	require.NoError(t, err)

@@ -31,6 +31,7 @@ func TestGateHoldsBackAWorseModel(t *testing.T) {
 	n.patch("vqaep/zoo", "{gate: {configMap: {name: golden}}, modelRef: {name: other}}")
 
 	require.Contains(t, n.waitFor("vqaep/zoo", v1alpha1.ConditionUpToDate, v1alpha1.ReasonGateFailed), "diet")
+	require.Regexp(t, `zoo +True +Serving +1 +`+good.Release+` +False +GateFailed`, n.kubectl("get", "vqaep"))
 	trial := n.endpoint().Status.Trial
 	require.Zero(t, trial.Gate.Score)
 	require.Equal(t, 1.0, *trial.Gate.ServingScore)

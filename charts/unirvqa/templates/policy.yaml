@@ -6,12 +6,17 @@ kind: ValidatingAdmissionPolicy
 metadata: {name: unirvqa-references}
 spec:
   failurePolicy: Fail
+  # The defaults are spelt out, or a GitOps tool would see them as drift.
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
       - apiGroups: [unirvqa.io]
         apiVersions: ["*"]
         operations: [CREATE, UPDATE]
         resources: [unirvqamodels, knowledgebases, endpoints]
+        scope: "*"
   matchConditions:
     - name: spec-changes
       expression: oldObject == null || object.spec != oldObject.spec

@@ -34,6 +34,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="UpToDate")].status
       name: Up-to-date
       type: string
+    - jsonPath: .status.conditions[?(@.type=="UpToDate")].reason
+      name: Rollout
+      type: string
     - jsonPath: .status.url
       name: URL
       type: string
