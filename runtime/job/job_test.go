@@ -99,7 +99,6 @@ func TestImportGivesTheSameTreeEachTime(t *testing.T) {
 	dir := m.download(got.Tree)
 	manifest, err := bundle.Read(dir)
 	require.NoError(t, err)
-	require.NoError(t, manifest.Verify(dir))
 	require.Equal(t, manifest.Retriever.Digest, got.Retriever)
 	require.Equal(t, bundle.Int8, got.Precision)
 

@@ -37,6 +37,7 @@ func TestMonitoringNamesRealMetricsAndLogsHoldNoQuestion(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, http.StatusUnauthorized, status)
 
+	waitForOperator(t)
 	operator := pods(t, system, "app.kubernetes.io/name=unirvqa")
 	series := scrape(t, operator, "metrics") + scrape(t, pods(t, n.namespace, v1alpha1.EndpointLabel), "http")
 	require.Contains(t, kubectl(t, "kustomize", repository("config/monitoring")), "grafana_dashboard")

@@ -15,6 +15,7 @@ import (
 func TestOperatorMeetsRestrictedPodSecurity(t *testing.T) {
 	t.Parallel()
 	install(t)
+	waitForOperator(t)
 	// The API server warns of each running pod that the level would refuse.
 	kubectl(t, "label", "namespace", system, "pod-security.kubernetes.io/enforce=restricted", "--overwrite", "--dry-run=server", "--warnings-as-errors")
 	running := pods(t, system, "")

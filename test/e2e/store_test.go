@@ -81,6 +81,10 @@ func TestTenantsAreKeptApart(t *testing.T) {
 	owner, other := serveTiny(t), newTenant(t)
 	serving := owner.endpoint().Status.Serving
 
+	owner.kubectl("create", "rolebinding", "editor", "--clusterrole=edit", "--user=editor")
+	require.Contains(t, owner.kubectl("auth", "can-i", "--list", "--as=editor"), "endpoints.unirvqa.io/answer")
+	require.NotContains(t, other.kubectl("auth", "can-i", "--list", "--as=editor"), "unirvqa.io")
+
 	own := owner.runBuild(serving.Model)
 	require.Zero(t, own.ExitCode, own.Message)
 	require.Contains(t, other.runBuild(serving.Model).Message, artifact.ErrNotFound.Error())

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -41,15 +42,18 @@ spec: {volumeName: %[1]s-%[2]s, storageClassName: "", accessModes: [ReadWriteOnc
 }
 
 // waitForOnePod returns once the Endpoint has settled, with no other pod left.
-func (n *tenant) waitForOnePod() {
+func (n *tenant) waitForOnePod() (pod corev1.Pod) {
 	n.t.Helper()
 	eventually(n.t, "the rollout ends", func() error {
-		e, running := n.endpoint(), n.pods()
+		// A kubelet that has yet to learn of an offer fails a pod, which then lingers.
+		e, running := n.endpoint(), slices.DeleteFunc(n.pods(), func(p corev1.Pod) bool { return p.Status.Phase == corev1.PodFailed })
 		if len(running) != 1 || e.Status.ObservedGeneration != e.Generation || len(e.Status.Conditions) != 2 { // Ready and UpToDate
 			return fmt.Errorf("it has %d pods and %+v", len(running), e.Status.Conditions)
 		}
+		pod = running[0]
 		return nil
 	})
+	return pod
 }
 
 // The node only claims a GPU. So the build must wait for one, be placed there,
@@ -95,8 +99,7 @@ func TestRolloutNeedsOneSpareGPUOrSaysSo(t *testing.T) {
 
 	offer(t, card, 2)
 	n.waitForAnswer("the new model answers", func(r *answer.Result) bool { return r.Release != old })
-	n.waitForOnePod()
-	require.Equal(t, v1alpha1.TrackServing, n.pods()[0].Labels[v1alpha1.TrackLabel])
+	require.Equal(t, v1alpha1.TrackServing, n.waitForOnePod().Labels[v1alpha1.TrackLabel])
 	require.NotEqual(t, old, n.answer().Release)
 }
 
