@@ -59,8 +59,8 @@ type world struct {
 	wakes     int
 	// stuck stops a wake from starting a pod.
 	stuck bool
-	// delay is the network's, each way.
-	delay time.Duration
+	// delay is the network's, each way, and work the time of an answer.
+	delay, work time.Duration
 	// faults makes a model fail to "open" or to "answer".
 	faults map[string]string
 }
@@ -89,7 +89,7 @@ func (b *lockedBuffer) Write(p []byte) (int, error) {
 // inWorld runs a test with some gateways and Endpoint ns/zoo, scaled to zero.
 func inWorld(t *testing.T, gateways int, test func(*testing.T, *world)) {
 	synctest.Test(t, func(t *testing.T) {
-		w := &world{t: t, key: signing.Generate(), endpoints: map[string]*v1alpha1.Endpoint{}, faults: map[string]string{}}
+		w := &world{t: t, work: answerTime, key: signing.Generate(), endpoints: map[string]*v1alpha1.Endpoint{}, faults: map[string]string{}}
 		for range gateways {
 			w.gateways = append(w.gateways, New(Options{
 				Key: w.key, Identify: identify, Wake: w.wake, Transport: w, Memory: DefaultMemory, Log: slog.New(slog.NewJSONHandler(&w.log, nil)),
@@ -271,7 +271,7 @@ type echo struct {
 }
 
 func (e echo) Answer(ctx context.Context, req answer.Request) (*answer.Result, error) {
-	if err := sleep(ctx, answerTime); err != nil {
+	if err := sleep(ctx, e.w.work); err != nil {
 		return nil, err
 	}
 	return &answer.Result{Answer: e.release.Model + e.release.Indexes[0].Tree + artifact.Digest(req.Image)}, e.w.fault(e.release.Model, "answer")

@@ -131,13 +131,13 @@ func judge(ctx context.Context, reply *reply, err error) standing {
 		}
 		return doubtful
 	}
-	switch refusal := reply.header.Get(protocol.RefusedHeader); {
-	case refusal == protocol.RefusedFull, reply.header.Get(protocol.ContendedHeader) != "":
+	switch reply.header.Get(protocol.RefusedHeader) {
+	case "":
+		return sound
+	case protocol.RefusedFull:
 		return busy
-	case refusal != "":
-		return doubtful
 	}
-	return sound
+	return doubtful
 }
 
 func neverConnected(err error) bool {

@@ -2,15 +2,14 @@ package gateway
 
 import (
 	"context"
-	"math/rand/v2"
 	"time"
 
 	"unirvqa.io/unirvqa/api/v1alpha1"
 )
 
-// maxPause bounds the random time for which a pod that has refused a request,
-// or that other gateways want, is left alone.
-const maxPause = 20 * time.Millisecond
+// pause is how long a pod that has refused or broken off a request is left
+// alone, so that the next try prefers another.
+const pause = 20 * time.Millisecond
 
 // waiter is a held request.
 type waiter struct {
@@ -141,7 +140,7 @@ func (rt *route) free(s slot, found standing) {
 	}
 	if found != sound && !b.paused {
 		b.paused = true
-		time.AfterFunc(time.Millisecond+rand.N(maxPause), func() {
+		time.AfterFunc(pause, func() {
 			rt.mu.Lock()
 			defer rt.mu.Unlock()
 			b.paused = false

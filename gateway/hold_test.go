@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -45,28 +46,29 @@ func TestTwoHundredAtOnceFromZero(t *testing.T) {
 	}
 }
 
-func TestGatewaysShareABusyPodFairly(t *testing.T) {
-	inWorld(t, 2, func(t *testing.T, w *world) {
-		w.addPod("a")
-		const span = 30 * time.Second
-		var group sync.WaitGroup
-		var mu sync.Mutex
-		answers, end := [2]int{}, time.Now().Add(span)
-		for i := range 16 {
-			group.Go(func() {
-				for time.Now().Before(end) {
-					w.answer(i)
-					mu.Lock()
-					answers[i%2]++
-					mu.Unlock()
-				}
-			})
-		}
-		group.Wait()
-		capacity := int(podSlots * span / answerTime)
-		require.Greater(t, answers[0]+answers[1], capacity*8/10)
-		require.Greater(t, min(answers[0], answers[1]), capacity/4)
-	})
+func TestGatewaysShareABusyPodFairlyAndKeepItBusy(t *testing.T) {
+	for _, work := range []time.Duration{time.Millisecond, 400 * time.Millisecond, 2 * time.Second} {
+		inWorld(t, 2, func(t *testing.T, w *world) {
+			w.work = work
+			w.addPod("a")
+			const capacity = 600
+			var group sync.WaitGroup
+			var answers [2]atomic.Int32
+			end := time.Now().Add(capacity / podSlots * work)
+			for i := range 8 {
+				group.Go(func() {
+					for w.answer(i); time.Now().Before(end); w.answer(i) {
+						answers[i%2].Add(1)
+					}
+				})
+			}
+			group.Wait()
+			a, b := int(answers[0].Load()), int(answers[1].Load())
+			t.Logf("answers of %v: %d and %d, with %v retries", work, a, b, w.metric("retries_total"))
+			require.Greater(t, a+b, capacity*9/10)
+			require.Greater(t, min(a, b), capacity/5)
+		})
+	}
 }
 
 func TestExpiryTellsWhyThePodIsPending(t *testing.T) {

@@ -37,13 +37,13 @@ func (rt *route) wake() {
 		}
 		rt.mu.Unlock()
 
-		pause := wakeInterval
+		wait := wakeInterval
 		if err != nil {
 			rt.log.Warn("cannot wake", "error", err)
-			pause = wakeRetry
+			wait = wakeRetry
 		}
 		select {
-		case <-time.After(pause):
+		case <-time.After(wait):
 		case <-rt.ctx.Done():
 			return
 		}

@@ -32,7 +32,7 @@ type Release struct {
 	// since the current candidate appeared. Callers' mistakes are left out.
 	Requests int64 `json:"requests"`
 	Errors   int64 `json:"errors"`
-	// Latency holds the pods' time for each answer, without time in the queue.
+	// Latency holds the pods' time for each answer, without time in the gateway's queue.
 	Latency Histogram `json:"latency"`
 }
 

@@ -1,6 +1,7 @@
 // Package pod is what an Endpoint's pod runs. It opens the releases that the
-// gateway assigns, and answers the gateway's requests from them. It never
-// queues: with every slot taken it refuses, and the gateway tries elsewhere.
+// gateway assigns, and answers the gateway's requests from them. Requests
+// queue at the gateway: if no slot frees soon, a pod refuses, and the gateway
+// tries elsewhere.
 package pod
 
 import (
@@ -9,7 +10,6 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -24,8 +24,10 @@ import (
 	"unirvqa.io/unirvqa/runtime/server/queue"
 )
 
-// contention is how long after a refusal replies carry protocol.ContendedHeader.
-const contention = 50 * time.Millisecond
+// slotWait is how long a request waits for a slot. A gateway sends no more than
+// there are slots, so it waits only for another gateway's. Refusing at once would
+// make gateways poll, each time with the whole photo.
+const slotWait = 500 * time.Millisecond
 
 // Opener makes a release ready to answer. ctx bounds only the opening.
 type Opener func(ctx context.Context, r release.Release) (engine server.Engine, closeEngine func(), err error)
@@ -44,14 +46,11 @@ type Pod struct {
 	tickets  *ticket.Checker
 	releases *holder
 	slots    chan struct{}
-	// refusedAt is the time of the last refusal for want of a slot.
-	refusedAt atomic.Pointer[time.Time]
 }
 
 // New returns a pod that holds no release. Close it when it has stopped serving.
 func New(opts Options) *Pod {
 	p := &Pod{tickets: opts.Tickets, releases: newHolder(opts.Open, opts.Log), slots: make(chan struct{}, opts.Slots)}
-	p.refusedAt.Store(new(time.Time))
 	registry := observe.NewRegistry()
 	registry.MustRegister(prometheus.NewGaugeFunc(
 		prometheus.GaugeOpts{Name: "unirvqa_open_releases", Help: "Releases that the pod can answer from."},
@@ -102,18 +101,14 @@ func (p *Pod) Admit(w http.ResponseWriter, r *http.Request) (server.Lease, error
 	}
 	select {
 	case p.slots <- struct{}{}:
-	default:
+	case <-time.After(slotWait):
 		lease.Done()
-		p.refusedAt.Store(new(time.Now()))
 		return lease, refuse(w, r, protocol.RefusedFull, "every slot of the pod is taken")
 	}
 	endLease := lease.Done
 	lease.Done = func() {
 		<-p.slots
 		endLease()
-		if time.Since(*p.refusedAt.Load()) < contention {
-			w.Header().Set(protocol.ContendedHeader, "true")
-		}
 	}
 	return lease, nil
 }

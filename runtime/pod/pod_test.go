@@ -142,7 +142,7 @@ func TestAPodAnswersOnlyTheGateway(t *testing.T) {
 	})
 }
 
-func TestAPodRefusesAtOnceUntilOpenAndWhenFull(t *testing.T) {
+func TestAPodRefusesUntilOpenAndWhenFull(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := newGateway(t, (&slowEngines{t: t}).opener)
 		refusal := func() string { return g.search("a").Header().Get(protocol.RefusedHeader) }
@@ -158,9 +158,9 @@ func TestAPodRefusesAtOnceUntilOpenAndWhenFull(t *testing.T) {
 		synctest.Wait()
 		start := time.Now()
 		require.Equal(t, protocol.RefusedFull, refusal())
-		require.Zero(t, time.Since(start))
-		pass(10 * time.Second)
-		require.Empty(t, refusal())
+		require.Equal(t, slotWait, time.Since(start))
+		pass(10*time.Second - slotWait*3/2)
+		require.Empty(t, refusal(), "a slot frees in time")
 	})
 }
 

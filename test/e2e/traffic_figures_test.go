@@ -98,9 +98,8 @@ func measureOverhead(s served, board *scoreboard) {
 		straight.token, err = key.Signer(string(endpoint.UID)).Ticket()
 		require.NoError(t, err)
 		a, refused := searchAtRate(straight, rate, each)
-		require.Less(t, len(refused), each/4, "a pod refuses while its slots are taken, but this one cannot keep up: %v", refused[:min(1, len(refused))])
 		b, failures := searchAtRate(through, rate, each)
-		require.Empty(t, failures)
+		require.Empty(t, append(refused, failures...))
 		t.Logf("median straight %v, through %v", quantile(a, 0.5), quantile(b, 0.5))
 		if run > 0 { // the first warms up
 			direct, proxied = append(direct, a...), append(proxied, b...)

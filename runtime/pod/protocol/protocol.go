@@ -18,9 +18,6 @@ const (
 	// RefusedHeader, on a reply, says that the pod did no work and that the
 	// request may go elsewhere. Its value is one of the reasons below.
 	RefusedHeader = "Unirvqa-Refused"
-	// ContendedHeader, on a reply, says that the pod has just refused another
-	// request, so the gateway should not take the freed slot at once.
-	ContendedHeader = "Unirvqa-Contended"
 )
 
 // Reasons for a refusal.
