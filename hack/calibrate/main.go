@@ -40,7 +40,7 @@ var (
 )
 
 // retrievalCost is the exact match that retrieving for every question must gain.
-const retrievalCost = 0.01
+const retrievalCost = 0.04
 
 func main() {
 	flag.Parse()
@@ -62,7 +62,7 @@ func run(ctx context.Context) (err error) {
 	if err := os.MkdirAll(*scratch, 0o755); err != nil {
 		return err
 	}
-	memoFile := filepath.Join(*scratch, bundle.Short(bundle.DigestOf(m.Manifest().Files))+".gob")
+	memoFile := filepath.Join(*scratch, bundle.Short(bundle.DigestOf(weightFiles(m.Manifest())))+".gob")
 	remembered, err := loadMemo(m, memoFile)
 	if err != nil {
 		return err
@@ -96,6 +96,10 @@ func run(ctx context.Context) (err error) {
 	return f.run(ctx)
 }
 
+func weightFiles(m *bundle.Manifest) []bundle.File {
+	return slices.DeleteFunc(slices.Clone(m.Files), func(f bundle.File) bool { return filepath.Ext(f.Name) != ".weights" })
+}
+
 type fit struct {
 	memo    *memo
 	sets    []set
@@ -119,15 +123,18 @@ func (f fit) run(ctx context.Context) error {
 		constant *float64
 		values   []float64
 	}{
-		{&c.LinkFloor, []float64{-9, -8, -7, -6, -5, -4, -3}},
-		{&c.LinkMargin, []float64{-1, 0, 1, 2, 3, 5}},
-		{&c.Midpoint, []float64{0.45, 0.5, 0.55, 0.6, 0.65, 0.7}},
-		{&c.GuessWeight, []float64{0.15, 0.25, 0.35, 0.5, 0.7, 1}},
-		{&c.Slope, []float64{12, 16, 24, 32}},
+		{&c.LinkFloor, []float64{-6, -5.5, -5, -4.5, -4}},
+		{&c.NamedLinkFloor, []float64{-8, -6, -4}},
+		{&c.Unlinked.Midpoint, []float64{0.4, 0.45, 0.5, 0.55, 0.6}},
+		{&c.Unlinked.GuessWeight, []float64{0.35, 0.5, 0.7, 1}},
+		{&c.Unlinked.Slope, []float64{12, 16, 24, 32}},
+		{&c.Linked.Midpoint, []float64{0.6, 0.64, 0.68, 0.72, 0.76}},
+		{&c.Linked.GuessWeight, []float64{0.1, 0.25, 0.5, 1}},
+		{&c.Linked.Slope, []float64{16, 24, 32, 48}},
 		{&c.Sharpness, []float64{8, 16, 32, 48}},
-		{&c.LinkedBonus, []float64{0, 0.05, 0.1, 0.2}},
-		{&c.ForeignPenalty, []float64{0, 0.05, 0.1, 0.15, 0.2, 0.3}},
-		{&c.ClosedWeight, []float64{0.3, 0.5, 0.7, 1}},
+		{&c.ForeignPenalty, []float64{0.1, 0.15, 0.2, 0.3}},
+		{&c.UnquotedWeight, []float64{0.1, 0.25, 0.5, 1}},
+		{&c.ClosedWeight, []float64{0.3, 0.5, 0.7}},
 		{&c.Threshold, []float64{0.5, 0.6, 0.7, 0.8}},
 	}
 	for range *rounds {

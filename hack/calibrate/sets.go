@@ -23,13 +23,16 @@ type set struct {
 
 func exactMatch(r eval.Row) bool { return r.Correct }
 
-// keptGuess is right where the knowledge lacks the photo's subject.
+// keptGuess allows for a reading that respells the guess.
 func keptGuess(r eval.Row) bool {
-	return r.Result.Subject == "" && r.Result.Answer == r.Result.Guess.Answer
+	return strings.Contains(r.Result.Guess.Answer, strings.ToLower(r.Result.Answer))
 }
+
+func absentSubject(r eval.Row) bool { return r.Result.Subject == "" && keptGuess(r) }
 
 const (
 	here = "hack/calibrate"
+	zoo  = "examples/zoo/knowledge"
 	// unrelatedQuestions is the number taken from okvqa-train, each with a photo of its own.
 	unrelatedQuestions = 300
 )
@@ -41,7 +44,8 @@ func trainingSets(data, scratch string) ([]set, error) {
 	okvqa, okvqaErr := eval.Load(filepath.Join(data, "questions", "okvqa-train.jsonl"))
 	table, tableErr := os.ReadFile(filepath.Join(here, "questions.tsv"))
 	linking, linkErr := linkingSets(data, scratch)
-	if err := errors.Join(fvqaErr, okvqaErr, tableErr, linkErr); err != nil {
+	example, exampleErr := eval.Load(filepath.Join(zoo, "..", "questions.jsonl"))
+	if err := errors.Join(exampleErr, fvqaErr, okvqaErr, tableErr, linkErr); err != nil {
 		return nil, err
 	}
 	own := func(knowledge string, answered bool) (questions []eval.Question) {
@@ -55,11 +59,16 @@ func trainingSets(data, scratch string) ([]set, error) {
 	}
 	return append([]set{
 		{"fvqa", facts, 1, fvqa, exactMatch},
-		{"okvqa", facts, 1.5, okvqa[:min(len(okvqa), unrelatedQuestions)], exactMatch},
+		{"okvqa", facts, 2, okvqa[:min(len(okvqa), unrelatedQuestions)], exactMatch},
+		{"okvqa-articles", articles, 0.5, okvqa[:min(len(okvqa), unrelatedQuestions)], exactMatch},
+		{"zoo", zoo, 0.2, append(own("zoo", true), example...), exactMatch},
+		{"zoo-absent", zoo, 0.1, own("zoo", false), absentSubject},
+		{"zoo-scene", zoo, 0.1, own("visual-zoo", false), keptGuess},
+		{"articles-scene", articles, 0.1, own("visual", false), keptGuess},
 		{"handbook", handbook, 0.2, own("handbook", true), exactMatch},
-		{"handbook-absent", handbook, 0.03, own("handbook", false), keptGuess},
+		{"handbook-absent", handbook, 0.1, own("handbook", false), absentSubject},
 		{"articles", articles, 0.5, own("articles", true), exactMatch},
-		{"articles-absent", articles, 0.3, own("articles", false), keptGuess},
+		{"articles-absent", articles, 0.3, own("articles", false), absentSubject},
 	}, linking...), nil
 }
 
@@ -80,7 +89,7 @@ func linkingSets(data, scratch string) ([]set, error) {
 	})
 	catalogue := filepath.Join(scratch, "catalogue.jsonl")
 	present := set{"link", catalogue, 0.2, nil, func(r eval.Row) bool { return r.Result.Subject == r.Answers[0] }}
-	absent := set{"link-absent", catalogue, 0.2, nil, func(r eval.Row) bool { return r.Result.Subject == "" }}
+	absent := set{"link-absent", catalogue, 0.2, nil, absentSubject}
 	var records []byte
 	for i, path := range photos {
 		id, name, _ := strings.Cut(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), "_")

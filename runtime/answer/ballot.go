@@ -1,13 +1,14 @@
 package answer
 
-import "unirvqa.io/unirvqa/runtime/eval/score"
+import "strings"
 
-// ballot pools the joint probabilities of equal answers. The guess is the first
-// candidate, and wins a tie.
+// ballot pools the joint probabilities of equal answers, under their shortest
+// spelling; a number takes its fullest, with its "$" or "%". The guess is the
+// first candidate, and wins a tie.
 type ballot []candidate
 
 type candidate struct {
-	text, normalized string
+	text, stem string
 	// guessed is the guess's confidence and prior its vote, if this is the guess.
 	guessed, prior float64
 	// read is the sum of the readings' joint probabilities.
@@ -24,21 +25,24 @@ func (c candidate) confidence() float64 { return 1 - (1-c.guessed)*(1-c.read) }
 func (c candidate) grounded() bool { return c.read > c.prior/2 }
 
 func newBallot(guess Guess, weight float64) *ballot {
-	return &ballot{{text: guess.Answer, normalized: score.Normalize(guess.Answer), guessed: guess.Confidence, prior: weight * guess.Confidence}}
+	return &ballot{{text: guess.Answer, stem: key(guess.Answer), guessed: guess.Confidence, prior: weight * guess.Confidence}}
 }
 
 func (b *ballot) add(text string, probability float64) {
-	normalized := score.Normalize(text)
-	if text == "" || normalized == "unanswerable" { // Flan's word for a passage without the answer
+	stem := key(text)
+	if text == "" || stem == key("unanswerable") { // Flan's word for a passage without the answer
 		return
 	}
 	for i := range *b {
-		if c := &(*b)[i]; c.normalized == normalized {
+		if c := &(*b)[i]; c.stem == stem {
 			c.read += probability
+			if numeric := strings.ContainsAny(text, "0123456789"); numeric && len(text) > len(c.text) || !numeric && !closed(c.text) && len(text) < len(c.text) {
+				c.text = text
+			}
 			return
 		}
 	}
-	*b = append(*b, candidate{text: text, normalized: normalized, read: probability})
+	*b = append(*b, candidate{text: text, stem: stem, read: probability})
 }
 
 // ranked gives the leader, and the votes of the one behind it.

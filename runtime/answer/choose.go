@@ -3,25 +3,25 @@ package answer
 import (
 	"context"
 	"math"
-	"strings"
-	"unicode"
 
-	"unirvqa.io/unirvqa/runtime/eval/score"
+	"unirvqa.io/unirvqa/runtime/bundle"
 )
 
 // reflect gives the confidence in a guess: its probability, discounted where
-// there are so few answers to choose from that a wrong one is probable too.
-func (e *Engine) reflect(guess Generation) float64 {
-	if closed(guess.Text) {
+// a wrong one is probable too: there are few answers to choose from, or it only
+// echoes the question.
+func (e *Engine) reflect(question string, guess Generation) float64 {
+	if closed(guess.Text) || mentions(question, guess.Text) > 0 && !auxiliaryFirst.MatchString(question) {
 		return guess.Probability * e.manifest.Calibration.ClosedWeight
 	}
 	return guess.Probability
 }
 
-// closed says whether an answer is yes, no or starts with a number.
-func closed(answer string) bool {
-	answer = score.Normalize(answer)
-	return answer == "yes" || answer == "no" || strings.IndexFunc(answer, unicode.IsDigit) == 0
+func (e *Engine) gate(s subject) bundle.Gate {
+	if s.title != "" {
+		return e.manifest.Calibration.Linked
+	}
+	return e.manifest.Calibration.Unlinked
 }
 
 // weights gives the most that each passage's reading can count for: its
@@ -29,26 +29,41 @@ func closed(answer string) bool {
 // relevance. Without the gate, the best of five useless passages would count
 // for as much as a good one.
 func (e *Engine) weights(question string, s subject, hits []hit) []float64 {
-	c := e.manifest.Calibration
+	gate := e.gate(s)
 	relevance, best := make([]float64, len(hits)), math.Inf(-1)
 	for i, h := range hits {
-		relevance[i] = h.relevance
-		if s.linked(h) {
-			relevance[i] += c.LinkedBonus
-		} else if s.foreign(question, h) {
-			relevance[i] -= c.ForeignPenalty
-		}
+		relevance[i] = h.relevance + e.bearing(question, s, h)
 		best = max(best, relevance[i])
 	}
 	weights, total := make([]float64, len(hits)), 0.0
+	if math.IsInf(best, -1) {
+		return weights
+	}
 	for i, r := range relevance {
-		weights[i] = math.Exp(c.Sharpness * (r - best))
+		weights[i] = math.Exp(e.manifest.Calibration.Sharpness * (r - best))
 		total += weights[i]
 	}
 	for i, r := range relevance {
-		weights[i] /= total * (1 + math.Exp(-c.Slope*(r-c.Midpoint)))
+		weights[i] /= total * (1 + math.Exp(-gate.Slope*(r-gate.Midpoint)))
 	}
 	return weights
+}
+
+// prompt names the photo's subject in the question, if the passage has it. The
+// reader would take any other word that it is given for the answer.
+func (e *Engine) prompt(question string, s subject, h hit) string {
+	p, content := e.manifest.Prompts, h.Content()
+	prompt := p.Read
+	if polar(question) {
+		prompt = p.Decide
+	}
+	for _, name := range s.names(true) {
+		if mentions(content, name) > 0 && mentions(question, name) == 0 {
+			question = naming(topic(question), name)
+			break
+		}
+	}
+	return fill(prompt, question, s.shows(), content)
 }
 
 // read has the reader answer from each passage in turn, until the rest could
@@ -58,17 +73,22 @@ func (e *Engine) read(ctx context.Context, question string, s subject, hits []hi
 	for _, w := range weights {
 		unread += w
 	}
-	votes := newBallot(result.Guess, e.manifest.Calibration.GuessWeight)
+	votes := newBallot(result.Guess, e.gate(s).GuessWeight)
 	for i, h := range hits {
 		if i > 0 && votes.margin() > unread {
 			break
 		}
-		prompt := strings.NewReplacer("{question}", question, "{shows}", s.shows(), "{passage}", h.Content()).Replace(e.manifest.Prompts.Read)
-		reading, err := e.model.Read(ctx, prompt)
+		if weights[i] == 0 {
+			continue
+		}
+		reading, err := e.model.Read(ctx, e.prompt(question, s, h))
 		if err != nil {
 			return err
 		}
 		result.Passages[i].Answer = reading.Text
+		if !yesOrNo(reading.Text) && mentions(h.Content(), reading.Text) == 0 {
+			reading.Probability *= e.manifest.Calibration.UnquotedWeight
+		}
 		votes.add(reading.Text, weights[i]*reading.Probability)
 		unread -= weights[i]
 	}

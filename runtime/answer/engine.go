@@ -68,7 +68,7 @@ func (e *Engine) Answer(ctx context.Context, req Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result.Guess = Guess{guess.Text, e.reflect(guess)}
+	result.Guess = Guess{guess.Text, e.reflect(question, guess)}
 	result.Answer, result.Confidence = result.Guess.Answer, result.Guess.Confidence
 	clock.lap(&result.Timings.Guess)
 
@@ -121,7 +121,12 @@ func (e *Engine) Search(ctx context.Context, req SearchRequest) ([]Passage, erro
 }
 
 func (e *Engine) query(question string, s subject) string {
-	return strings.NewReplacer("{question}", question, "{shows}", s.shows()).Replace(e.manifest.Prompts.Query)
+	return fill(e.manifest.Prompts.Query, question, s.shows(), "")
+}
+
+// fill completes a prompt in one pass, so that braces in a user's text stay text.
+func fill(prompt, question, shows, passage string) string {
+	return strings.NewReplacer("{question}", question, "{topic}", topic(question), "{shows}", shows, "{passage}", passage).Replace(prompt)
 }
 
 // hit is a retrieved passage with its MaxSim for each query row.

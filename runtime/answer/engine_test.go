@@ -99,9 +99,9 @@ func TestIndexesAreSearchedAsOne(t *testing.T) {
 
 func TestBracesInUsersTextStayText(t *testing.T) {
 	s := zooScript("raccoon", 0.3)
-	ask(t, s.engine(t, `{"title": "Raccoon", "text": "see {question}"}`), "is {passage} {shows}?", Settings{})
-	assert.Equal(t, []string{"is {passage} {shows}? Raccoon"}, s.queries)
-	assert.Equal(t, []string{"Raccoon | Raccoon: see {question} | is {passage} {shows}?"}, s.prompts)
+	ask(t, s.engine(t, `{"title": "Raccoon", "text": "see {question}"}`), "why {passage} {shows}?", Settings{})
+	assert.Equal(t, []string{"why {passage} {shows}? Raccoon"}, s.queries)
+	assert.Equal(t, []string{"Raccoon | Raccoon: see {question} | why {passage} {shows}?"}, s.prompts)
 }
 
 func TestBadRequestsNameTheCause(t *testing.T) {
@@ -133,11 +133,18 @@ func TestEqualAnswersPool(t *testing.T) {
 	b := newBallot(Guess{"moss", 0.3}, 1)
 	b.add("grubs", 0.35)
 	b.add("The crayfish", 0.2)
-	b.add("crayfish.", 0.2)
+	b.add("crayfish", 0.1)
+	b.add("crayfishes", 0.1)
 	b.add("unanswerable", 0.9)
 	leader, second := b.ranked()
-	assert.Equal(t, "The crayfish", leader.text)
+	assert.Equal(t, "crayfish", leader.text)
 	assert.InDelta(t, 0.35, second, 1e-9)
+
+	b = newBallot(Guess{"5", 0.3}, 1)
+	b.add("5%", 0.2)
+	b.add("-5", 0.4)
+	leader, _ = b.ranked()
+	assert.Equal(t, "5%", leader.text)
 }
 
 func TestStoppingEarlyNeverChangesTheAnswer(t *testing.T) {
@@ -152,7 +159,7 @@ func TestStoppingEarlyNeverChangesTheAnswer(t *testing.T) {
 			s.readings[hits[i].Text] = Generation{Text: word(), Probability: random.Float64()}
 		}
 		r := &Result{Guess: Guess{s.guess.Text, s.guess.Probability}, Passages: passages(hits)}
-		all := newBallot(r.Guess, s.manifest.Calibration.GuessWeight)
+		all := newBallot(r.Guess, s.manifest.Calibration.Unlinked.GuessWeight)
 		for i, weight := range e.weights("", subject{}, hits) {
 			reading := s.readings[hits[i].Text]
 			all.add(reading.Text, weight*reading.Probability)
@@ -166,4 +173,16 @@ func TestStoppingEarlyNeverChangesTheAnswer(t *testing.T) {
 		}
 	}
 	assert.Greater(t, stopped, 1000)
+}
+
+func TestAPassageOnAnotherSubjectCountsOnlyIfItIsAboutThePhotoToo(t *testing.T) {
+	for records, want := range map[string]string{
+		`{"title": "Tiger", "text": "the tiger is a cat and what does it eat: a tiger has herring"}`: "leaves",
+		`{"title": "Zoo", "text": "at the zoo lives a cat and what does it eat: herring"}`:           "herring",
+		`{"title": "Handbook", "text": "a cat and what does it eat: herring"}`:                       "herring",
+	} {
+		s := zooScript("cat", 0.3)
+		s.name.Text = "cat"
+		assert.Equal(t, want, ask(t, s.engine(t, records), eats, Settings{}).Answer, records)
+	}
 }

@@ -37,8 +37,9 @@ func newScript(photo, guess string, confidence float64) *script {
 	s.manifest.Linker = bundle.Linker{Scale: 10, Bias: -10}
 	s.manifest.Prompts = bundle.Prompts{Query: "{question} {shows}", Read: "{shows} | {passage} | {question}"}
 	s.manifest.Calibration = bundle.Calibration{
-		Threshold: 0.6, ClosedWeight: 0.5, GuessWeight: 1, Sharpness: 16, Slope: 32, Midpoint: 0.55,
-		LinkedBonus: 0.1, ForeignPenalty: 0.5, LinkFloor: -5, LinkMargin: 1,
+		Threshold: 0.6, ClosedWeight: 0.5, Sharpness: 16,
+		Linked: bundle.Gate{Slope: 32, Midpoint: 0.6, GuessWeight: 0.5}, Unlinked: bundle.Gate{Slope: 32, Midpoint: 0.55, GuessWeight: 1},
+		ForeignPenalty: 0.5, LinkFloor: -5.5, NamedLinkFloor: -6, UnquotedWeight: 1,
 	}
 	return s
 }

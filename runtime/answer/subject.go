@@ -1,12 +1,11 @@
 package answer
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
 	"strings"
-	"sync"
-	"unicode"
 
 	"unirvqa.io/unirvqa/runtime/knowledge"
 )
@@ -16,10 +15,10 @@ type subject struct {
 	// title is the knowledge's own name for it, if it has one.
 	title string
 	// name is the guesser's, and words adds its guess and its other candidates.
-	name  string
+	name  Generation
 	words []string
-	// compared says that the photo was held against the knowledge's titles.
-	compared bool
+	// doubt grows with the number of titles: among many, some fit by chance.
+	doubt float64
 }
 
 func (s subject) shows() string {
@@ -29,104 +28,64 @@ func (s subject) shows() string {
 	return strings.Join(s.words, ", ")
 }
 
-// identify names the photo, and links it to a title if one fits it well, both
-// outright and beside the guesser's own name for it. Being the nearest title
-// is not enough: the knowledge may lack the subject.
+// identify names the photo, and links it to the best title that fits it well.
+// Being the nearest is not enough, since the knowledge may lack the subject.
+// Less will do for a title that the guesser comes up with by itself.
 func (e *Engine) identify(ctx context.Context, sight Sight, guess Generation) (subject, error) {
 	name, err := sight.Name(ctx)
 	if err != nil {
 		return subject{}, err
 	}
-	s := subject{name: name.Text}
+	s := subject{name: name}
 	for _, word := range append([]string{name.Text, guess.Text}, guess.Alternatives...) {
 		if word != "" && !closed(word) && !slices.Contains(s.words, word) {
 			s.words = append(s.words, word)
 		}
 	}
-	names, vectors, err := e.titles.get(ctx)
-	if err != nil || len(names) == 0 {
+	titles, vectors, err := e.titles.get(ctx)
+	s.doubt = math.Log1p(float64(cmp.Or(len(titles), knowledge.MaxTitles))) / 2
+	if err != nil || len(titles) == 0 {
 		return s, err
 	}
 	photo, err := sight.Embed(ctx)
 	if err != nil {
 		return s, err
 	}
-	s.compared = true
-	best, bestOdds := 0, math.Inf(-1)
+	c, said := e.manifest.Calibration, strings.Join(append([]string{name.Text}, name.Alternatives...), ", ")
+	best := math.Inf(-1)
 	for i, v := range vectors {
-		if odds := e.manifest.Linker.LogOdds(photo, v); odds > bestOdds {
-			best, bestOdds = i, odds
+		odds := e.manifest.Linker.LogOdds(photo, v)
+		if odds > best && (odds >= c.LinkFloor+s.doubt || odds >= c.NamedLinkFloor && mentions(said, titles[i]) > 0) {
+			s.title, best = titles[i], odds
 		}
 	}
-	c := e.manifest.Calibration
-	if bestOdds < c.LinkFloor {
-		return s, nil
-	}
-	rival, err := e.model.Linker().EmbedTitles(ctx, []string{name.Text})
-	if err == nil && bestOdds >= e.manifest.Linker.LogOdds(photo, rival[0])-c.LinkMargin {
-		s.title = names[best]
-	}
-	return s, err
+	return s, nil
 }
 
-// linked says that a passage is on the photo's subject.
-func (s subject) linked(h hit) bool { return s.title != "" && strings.EqualFold(h.Title, s.title) }
-
-// foreign says that a passage is on a subject of its own, which neither the
-// photo nor the question points to.
-func (s subject) foreign(question string, h hit) bool {
-	return s.compared && h.Title != "" && !s.linked(h) &&
-		!mentions(question, h.Title) && !mentions(h.Content(), s.name)
+// bearing gives what to add to a passage's relevance for what it is about. The
+// retriever cannot tell: "what does this animal eat?" matches what any animal eats.
+func (e *Engine) bearing(question string, s subject, h hit) float64 {
+	if h.Title == "" || strings.EqualFold(h.Title, s.title) || !pointsAtPhoto(question) || mentions(question, h.Title) > 0 {
+		return 0
+	}
+	// A passage on the tiger may mention a cat, but it has more of its own title.
+	body := h.Heading + "\n" + h.Text
+	own := mentions(body, h.Title)
+	switch {
+	case slices.ContainsFunc(s.names(own == 0), func(name string) bool { return mentions(body, name) >= max(own, 1) }):
+		return 0
+	case own == 0: // the title may be a mere label, such as "Handbook"
+		return -e.manifest.Calibration.ForeignPenalty * s.doubt
+	}
+	return math.Inf(-1)
 }
 
-// mentions says whether text has the words of phrase, in singular or plural.
-func mentions(text, phrase string) bool {
-	stems := func(s string) string {
-		words := strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-		for i, w := range words {
-			words[i] = strings.TrimSuffix(strings.TrimSuffix(w, "s"), "e")
-		}
-		return " " + strings.Join(words, " ") + " "
+// names gives what a passage might call the subject. Loosely, that includes
+// single words and the guesser's second thoughts.
+func (s subject) names(loosely bool) []string {
+	names := []string{s.title, s.name.Text}
+	if loosely {
+		names = slices.Concat(names, strings.Fields(s.name.Text), s.name.Alternatives)
 	}
-	return strings.Contains(stems(text), stems(phrase))
-}
-
-// titles are those of the indexes, in the space of the engine's linker.
-type titles struct {
-	linker  knowledge.Linker
-	mu      sync.Mutex
-	names   []string
-	vectors [][]float32
-	// missing come from indexes that were built with another linker, or none.
-	missing []string
-}
-
-func newTitles(m Model, indexes []*knowledge.Index) *titles {
-	t := &titles{linker: m.Linker()}
-	if t.linker == nil {
-		return t
-	}
-	for _, x := range indexes {
-		switch names, vectors, digest := x.Titles(); {
-		case vectors != nil && digest == t.linker.Digest():
-			t.names, t.vectors = append(t.names, names...), append(t.vectors, vectors...)
-		case len(names) <= knowledge.MaxTitles:
-			t.missing = append(t.missing, names...)
-		}
-	}
-	return t
-}
-
-// get embeds the missing titles on first use.
-func (t *titles) get(ctx context.Context) ([]string, [][]float32, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if len(t.missing) > 0 {
-		vectors, err := t.linker.EmbedTitles(ctx, t.missing)
-		if err != nil {
-			return nil, nil, err
-		}
-		t.names, t.vectors, t.missing = append(t.names, t.missing...), append(t.vectors, vectors...), nil
-	}
-	return t.names, t.vectors, nil
+	return slices.DeleteFunc(names, vague)
 }

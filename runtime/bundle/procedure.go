@@ -7,10 +7,13 @@ type Prompts struct {
 	Subject string `json:"subject"`
 	// Title presents {title} to the linker.
 	Title string `json:"title"`
-	// Query joins {question} and what the photo {shows} for the retriever.
+	// Query is the retriever's. It may use the {question}, its {topic} (the
+	// question without "in this picture") and what the photo {shows}.
 	Query string `json:"query"`
-	// Read gives the reader what the photo {shows}, a {passage} and the {question}.
-	Read string `json:"read"`
+	// Read is the reader's, and may use those and the {passage}. Decide takes its
+	// place for a question that wants yes or no.
+	Read   string `json:"read"`
+	Decide string `json:"decide"`
 }
 
 // Calibration holds the constants of the answering procedure, which are fitted
@@ -18,21 +21,31 @@ type Prompts struct {
 type Calibration struct {
 	// Threshold is the confidence at which a guess is kept without retrieving.
 	Threshold float64 `json:"threshold"`
-	// ClosedWeight discounts the confidence of a guess that is a number, yes or no.
+	// ClosedWeight discounts the confidence of a guess that is a number, yes or
+	// no, or a part of the question.
 	ClosedWeight float64 `json:"closedWeight"`
-	// GuessWeight is what a guess's confidence counts for against the readings.
-	GuessWeight float64 `json:"guessWeight"`
 	// Sharpness scales relevance before the softmax over retrieved passages.
 	Sharpness float64 `json:"sharpness"`
-	// A reading is weighted by sigmoid(Slope * (relevance - Midpoint)).
-	Slope    float64 `json:"slope"`
-	Midpoint float64 `json:"midpoint"`
-	// LinkedBonus is added to the relevance of a passage on the photo's subject.
-	LinkedBonus float64 `json:"linkedBonus"`
-	// ForeignPenalty is taken from the relevance of a passage on another subject.
+	// Linked applies where the photo is linked to a title. The query then has that
+	// title, so all passages under it seem relevant, whatever is asked.
+	Linked   Gate `json:"linked"`
+	Unlinked Gate `json:"unlinked"`
+	// UnquotedWeight discounts a reading whose words are not in its passage.
+	UnquotedWeight float64 `json:"unquotedWeight"`
+	// ForeignPenalty is taken from the relevance of a passage under another title that
+	// mentions neither its title nor what the photo shows.
 	ForeignPenalty float64 `json:"foreignPenalty"`
-	// A title is linked when its log-odds reach LinkFloor, and are within
-	// LinkMargin of those of the guesser's own name for the photo.
-	LinkFloor  float64 `json:"linkFloor"`
-	LinkMargin float64 `json:"linkMargin"`
+	// A title is linked when its log-odds reach LinkFloor, or NamedLinkFloor if
+	// the guesser calls the photo by it too. With n titles, ln(1+n)/2 is added to
+	// LinkFloor, and multiplies ForeignPenalty.
+	LinkFloor      float64 `json:"linkFloor"`
+	NamedLinkFloor float64 `json:"namedLinkFloor"`
+}
+
+// Gate weighs readings against the guess. A reading is weighted by
+// sigmoid(Slope * (relevance - Midpoint)), and the guess by GuessWeight.
+type Gate struct {
+	Slope       float64 `json:"slope"`
+	Midpoint    float64 `json:"midpoint"`
+	GuessWeight float64 `json:"guessWeight"`
 }

@@ -90,7 +90,9 @@ func TestADamagedBundleIsNamed(t *testing.T) {
 }
 
 func TestTheRetrieversDigestFollowsItsWeightsAlone(t *testing.T) {
-	digest := func(src Source, precision string) string { return importAndOpen(t, src, precision).Retriever().Digest() }
+	digest := func(src Source, precision string) string {
+		return importAndOpen(t, src, precision).Retriever().Digest()
+	}
 	want := digest(tiny, bundle.Int8)
 	assert.Equal(t, want, digest(tiny, bundle.FP32))
 	assert.Equal(t, want, digest(Source{Dir: filepath.Join(tiny.Dir, "colbert")}, bundle.Int8))

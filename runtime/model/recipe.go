@@ -45,12 +45,15 @@ func newRecipe() recipe {
 		Prompts: bundle.Prompts{
 			Subject: "what is in the picture?",
 			Title:   "a photo of a {title}.",
-			Query:   "{question} {shows}",
-			Read:    "The picture shows: {shows}.\n\n{passage}\n\nAnswer briefly: {question}",
+			Query:   "{topic} {shows}",
+			Read:    "{passage}\n\nAnswer briefly: {topic}",
+			Decide:  "{passage}\n\nAnswer yes or no: {topic}",
 		},
 		Calibration: bundle.Calibration{
-			Threshold: 0.6, GuessWeight: 1, ClosedWeight: 1, Sharpness: 32, Slope: 32, Midpoint: 0.56,
-			LinkFloor: -6, LinkMargin: 2,
+			Threshold: 0.7, ClosedWeight: 0.5, Sharpness: 32, UnquotedWeight: 0.25,
+			Linked:         bundle.Gate{Slope: 48, Midpoint: 0.68, GuessWeight: 0.25},
+			Unlinked:       bundle.Gate{Slope: 12, Midpoint: 0.5, GuessWeight: 0.7},
+			ForeignPenalty: 0.3, LinkFloor: -4.5, NamedLinkFloor: -4,
 		},
 	}
 }

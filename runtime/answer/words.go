@@ -1,0 +1,103 @@
+package answer
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"unirvqa.io/unirvqa/runtime/eval/score"
+)
+
+// The rules in this file are for English, as the models are.
+
+// stems gives a text's words without articles, spelled alike in singular and plural.
+func stems(text string) []string {
+	words := strings.Fields(score.Normalize(text))
+	for i, w := range words {
+		if w = strings.TrimSuffix(w, "'s"); len(w) > 3 && !endsIn(w, "ss", "us") {
+			w = strings.TrimSuffix(w, "s")
+		}
+		if len(w) > 3 && endsIn(w, "se", "xe", "ze", "che", "she", "oe", "ie") {
+			w = w[:len(w)-1]
+		} else if endsIn(w, "y") {
+			w = w[:len(w)-1] + "i"
+		}
+		words[i] = w
+	}
+	return words
+}
+
+func endsIn(word string, endings ...string) bool {
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(word, ending) })
+}
+
+var minusSign = regexp.MustCompile(`(^|\s)[-−]\s?(\d)`)
+
+// mentions counts the places where text has the words of phrase.
+func mentions(text, phrase string) (count int) {
+	words, wanted := stems(text), stems(phrase)
+	for i := 0; len(wanted) > 0 && i+len(wanted) <= len(words); i++ {
+		if slices.Equal(words[i:i+len(wanted)], wanted) {
+			count++
+		}
+	}
+	return count
+}
+
+var vagueStems = stems(`animal bird fish insect bug mammal plant flower tree fruit food instrument tool machine building
+	object thing person people man woman baby small large big old black white and of in on with`)
+
+// vague says that a word fits too many things to pick out a subject.
+func vague(word string) bool { return closed(word) || slices.Contains(vagueStems, key(word)) }
+
+// key is the same for texts that differ only in spelling, or as singular and plural.
+func key(text string) string {
+	return strings.Join(stems(minusSign.ReplaceAllString(text, " minus $2")), " ")
+}
+
+func yesOrNo(answer string) bool {
+	answer = score.Normalize(answer)
+	return answer == "yes" || answer == "no"
+}
+
+// closed says whether an answer is yes, no or starts with a number.
+func closed(answer string) bool {
+	return yesOrNo(answer) || strings.IndexFunc(score.Normalize(answer), unicode.IsDigit) == 0
+}
+
+var (
+	aboutThePicture = regexp.MustCompile(`(?i)( (shown|pictured|depicted|seen))?( (in|of|on|from) (this|the) (image|picture|photo|photograph)| here)\b`)
+	pointing        = regexp.MustCompile(`(?i)\b(this|these|that|those|it|its|they|their|them|he|his|she|her|here|shown|pictured|image|picture|photo)\b`)
+	pronoun         = regexp.MustCompile(`(?i)\b((this|these)( (kind|type|species) of)?( (animal|creature|bird|fish|insect|plant|fruit|food|instrument|tool|machine|device|vehicle|building|object|thing|item|part|product)s?\b)?|it|they|them|its|their)\b`)
+	auxiliaryFirst  = regexp.MustCompile(`(?i)^(is|are|was|were|do|does|did|can|could|has|have|had|will|would|should|may|must)(n't)? `)
+	notPolar        = regexp.MustCompile(`(?i)\bor\b|^\w+ you\b`)
+)
+
+// topic is a question without "in this picture" and the like, which no passage says.
+func topic(question string) string { return aboutThePicture.ReplaceAllString(question, "") }
+
+// naming turns "what does this animal eat?" into "what does the pig eat?". A
+// question that ends by pointing, as "what is this?" does, asks for the name.
+func naming(question, name string) string {
+	at := pronoun.FindStringIndex(question)
+	if at == nil {
+		return question
+	}
+	before, pointer, after := question[:at[0]], strings.ToLower(question[at[0]:at[1]]), question[at[1]:]
+	if strings.Trim(after, "?. ") == "" && (strings.HasSuffix(before, " is ") || strings.HasSuffix(before, " are ")) {
+		return question
+	}
+	if pointer == "its" || pointer == "their" {
+		name += "'s"
+	}
+	return before + "the " + name + after
+}
+
+// pointsAtPhoto tells "what does it eat?" from "when does the zoo close?".
+func pointsAtPhoto(question string) bool { return pointing.MatchString(question) }
+
+// polar says that a question wants yes or no.
+func polar(question string) bool {
+	return auxiliaryFirst.MatchString(question) && !notPolar.MatchString(question)
+}

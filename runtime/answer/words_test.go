@@ -1,0 +1,44 @@
+package answer
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestSingularAndPluralHaveOneKey(t *testing.T) {
+	for _, same := range [][2]string{{"The Zebras", "zebra"}, {"horses", "a horse"}, {"buses", "bus"}, {"puppies", "puppy"}, {"glasses", "glass"}, {"cat's", "cats"}, {"two", "2"}} {
+		assert.Equal(t, key(same[0]), key(same[1]))
+	}
+	for _, apart := range [][2]string{{"1.5", "15"}, {"-5", "5"}, {"cat", "catfish"}, {"plan", "plane"}, {"car", "care"}, {"pin", "pines"}} {
+		assert.NotEqual(t, key(apart[0]), key(apart[1]))
+	}
+}
+
+func TestMentionsCountsWholeWords(t *testing.T) {
+	assert.Equal(t, 2, mentions("Polar bears swim. The polar bear's fur is clear.", "Polar Bear"))
+	assert.Zero(t, mentions("a catalogue", "cat"))
+	assert.Zero(t, mentions("anything", ""))
+}
+
+func TestNaming(t *testing.T) {
+	for question, want := range map[string]string{
+		"What does this animal eat?":                     "What does the pig eat?",
+		"What does the animal in this photo eat?":        "What does the animal eat?",
+		"Where does it sleep?":                           "Where does the pig sleep?",
+		"How long is its tail?":                          "How long is the pig's tail?",
+		"Who feeds this kind of animal shown here?":      "Who feeds the pig?",
+		"What animal is this?":                           "What animal is this?",
+		"Which object in the picture is used for bacon?": "Which object is used for bacon?",
+	} {
+		assert.Equal(t, want, naming(topic(question), "pig"))
+	}
+}
+
+func TestPolar(t *testing.T) {
+	for question, want := range map[string]bool{
+		"Can it swim?": true, "isn't it big": true, "Is it a cat or a dog?": false, "Can you name it?": false, "Island name?": false,
+	} {
+		assert.Equal(t, want, polar(question), question)
+	}
+}
