@@ -2176,7 +2176,7 @@ spec:
         - name: store-token
           projected:
             sources:
-              - serviceAccountToken: {audience: store.unirvqa.io, path: token}
+              - serviceAccountToken: {audience: store.unirvqa.io, path: token, expirationSeconds: 3600}
 ---
 apiVersion: v1
 kind: Service
@@ -2288,6 +2288,7 @@ metadata:
 spec:
   replicas: 1
   strategy:
+    type: RollingUpdate
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   selector:
     matchLabels:

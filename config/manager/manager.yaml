@@ -81,4 +81,4 @@ spec:
         - name: store-token
           projected:
             sources:
-              - serviceAccountToken: {audience: store.unirvqa.io, path: token}
+              - serviceAccountToken: {audience: store.unirvqa.io, path: token, expirationSeconds: 3600}

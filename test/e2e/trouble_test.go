@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -46,7 +47,7 @@ func (n *tenant) waitForOnePod() (pod corev1.Pod) {
 	n.t.Helper()
 	eventually(n.t, "the rollout ends", func() error {
 		// A kubelet that has yet to learn of an offer fails a pod, which then lingers.
-		e, running := n.endpoint(), slices.DeleteFunc(n.pods(), func(p corev1.Pod) bool { return p.Status.Phase == corev1.PodFailed })
+		e, running := n.endpoint(), slices.DeleteFunc(n.pods(), func(p corev1.Pod) bool { return strings.HasPrefix(p.Status.Reason, "OutOf") })
 		if len(running) != 1 || e.Status.ObservedGeneration != e.Generation || len(e.Status.Conditions) != 2 { // Ready and UpToDate
 			return fmt.Errorf("it has %d pods and %+v", len(running), e.Status.Conditions)
 		}

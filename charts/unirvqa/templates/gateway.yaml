@@ -22,6 +22,7 @@ metadata:
 spec:
   replicas: {{ .Values.gateway.replicas }}
   strategy:
+    type: RollingUpdate
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   selector:
     matchLabels:
