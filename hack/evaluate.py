@@ -50,7 +50,9 @@ def main(data: Path, *, with_fp32: bool) -> int:
     checks = [(f"{name}: {value:.3f} (target: at least {floor})", value >= floor) for name, value, floor in floors]
     if with_fp32:
         low, full = overall(list(int8.values())), overall([evaluate(data, name, "fp32") for name in KNOWLEDGE])
-        checks.append((f"all questions: int8 {low:.3f}, fp32 {full:.3f} (target: within 0.015)", abs(low - full) <= 0.015))
+        checks.append(
+            (f"all questions: int8 {low:.3f}, fp32 {full:.3f} (target: within 0.015)", abs(low - full) <= 0.015)
+        )
     for text, met in checks:
         print(text, "ok" if met else "MISSED")
     missed = sum(not met for _, met in checks)

@@ -1,7 +1,7 @@
 """Record what transformers computes in fp32, for the Go tests to compare each graph with.
 
-    python hack/reference/outputs.py tiny    # testdata/tiny
-    python hack/reference/outputs.py base    # the preset, from the hub
+python hack/reference/outputs.py tiny    # testdata/tiny
+python hack/reference/outputs.py base    # the preset, from the hub
 """
 
 import json
@@ -138,8 +138,8 @@ def reader(c: Checkpoint) -> tuple[dict[str, Any], dict[str, Any]]:
     return tensors, generation(c, t5.generate(input_ids=ids, **GREEDY))
 
 
-@torch.no_grad()
 def main(model: str) -> None:
+    torch.set_grad_enabled(False)
     guessed, guess = guesser(Checkpoint(model, "blip"))
     read, reading = reader(Checkpoint(model, "t5"))
     reference = {
@@ -151,7 +151,12 @@ def main(model: str) -> None:
         "prompt": PROMPT,
         "guess": guess,
         "reading": reading,
-        "tensors": {**retriever(Checkpoint(model, "colbert")), **linker(Checkpoint(model, "siglip")), **guessed, **read},
+        "tensors": {
+            **retriever(Checkpoint(model, "colbert")),
+            **linker(Checkpoint(model, "siglip")),
+            **guessed,
+            **read,
+        },
     }
     out = ROOT / "runtime" / "model" / "testdata" / f"{model}.json"
     out.parent.mkdir(exist_ok=True)

@@ -87,18 +87,12 @@ def write_expected(photo: Path, size: int, folder: Path) -> None:
     """Save the photo upright, over white, and resized as transformers' processors do."""
     with Image.open(photo) as image:
         upright = ImageOps.exif_transpose(image).convert("RGBA")
-    flat = Image.alpha_composite(
-        Image.new("RGBA", upright.size, "white"), upright
-    ).convert("RGB")
-    flat.resize((size, size), Image.Resampling.BICUBIC).save(
-        folder / f"{photo.name}.png"
-    )
+    flat = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright).convert("RGB")
+    flat.resize((size, size), Image.Resampling.BICUBIC).save(folder / f"{photo.name}.png")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("photos", nargs="*", type=Path)
     parser.add_argument(
         "--size",

@@ -73,9 +73,7 @@ ODDITIES = [
 RULES = {
     **{chr(0xFF21 + i): c for i, c in enumerate(string.ascii_uppercase)},
     **{chr(0xFF41 + i): c for i, c in enumerate(string.ascii_lowercase)},
-    **dict.fromkeys(
-        "\t\r\n\u00a0\u2009\u3000\u2028\u1680\u200b\ufeff\ufffd\u2581", " "
-    ),
+    **dict.fromkeys("\t\r\n\u00a0\u2009\u3000\u2028\u1680\u200b\ufeff\ufffd\u2581", " "),
     **dict.fromkeys("\x07\x1b\x1f\x7f", ""),
     "e\u0301": "\u00e9",
     "e\u0323": "\u1eb9",
@@ -91,19 +89,14 @@ def cases() -> list[str]:
     rng = random.Random(1)
     source = " ".join(PROSE + ODDITIES[:-3])
     starts = range(len(source))
-    shuffles = [
-        "".join(source[i : i + rng.randint(1, 6)] for i in rng.sample(starts, 8))
-        for _ in range(60)
-    ]
+    shuffles = ["".join(source[i : i + rng.randint(1, 6)] for i in rng.sample(starts, 8)) for _ in range(60)]
     return PROSE + ODDITIES + shuffles
 
 
 def tiny_wordpiece() -> Any:
     """Return a BERT tokenizer of the prose's letters and of the halves of its words."""
     words = re.findall(r"[a-z0-9]+", " ".join(PROSE).lower())
-    letters = sorted(
-        set(string.ascii_lowercase + string.digits + "\u03c3\u0430\u1112\u1161")
-    )
+    letters = sorted(set(string.ascii_lowercase + string.digits + "\u03c3\u0430\u1112\u1161"))
     tokens = [
         "[PAD]",
         "[UNK]",
@@ -115,9 +108,7 @@ def tiny_wordpiece() -> Any:
     ]
     tokens += letters + [f"##{c}" for c in letters]
     tokens += [w[:3] for w in words] + [f"##{w[3:]}" for w in words if w[3:]]
-    return transformers.BertTokenizer(
-        vocab={t: i for i, t in enumerate(dict.fromkeys(tokens))}
-    )
+    return transformers.BertTokenizer(vocab={t: i for i, t in enumerate(dict.fromkeys(tokens))})
 
 
 def train_sentencepiece(folder: Path, byte_fallback: bool) -> Path:
@@ -130,9 +121,7 @@ def train_sentencepiece(folder: Path, byte_fallback: bool) -> Path:
     rules.write_text("".join(f"{points(a)}\t{points(b)}\n" for a, b in RULES.items()))
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(
-            [*PROSE, *map(str.lower, PROSE), "\ud55c \u03c2 \u1eb9"]
-        ),
+        sentence_iterator=iter([*PROSE, *map(str.lower, PROSE), "\ud55c \u03c2 \u1eb9"]),
         model_writer=model,
         vocab_size=476 if byte_fallback else 220,
         byte_fallback=byte_fallback,
@@ -154,29 +143,21 @@ def train_sentencepiece(folder: Path, byte_fallback: bool) -> Path:
 def read_sentencepiece(path: Path) -> tuple[list[tuple[str, float]], bytes]:
     """Return a model's scored pieces and its compiled table of replacements."""
     proto = sentencepiece_model_pb2.ModelProto.FromString(path.read_bytes())
-    return [
-        (p.piece, p.score) for p in proto.pieces
-    ], proto.normalizer_spec.precompiled_charsmap
+    return [(p.piece, p.score) for p in proto.pieces], proto.normalizer_spec.precompiled_charsmap
 
 
 def write_tiny(folder: Path) -> dict[str, Any]:
     """Save the small tokenizers, and return transformers' own for each."""
-    vocab, charsmap = read_sentencepiece(
-        train_sentencepiece(folder, byte_fallback=False)
-    )
+    vocab, charsmap = read_sentencepiece(train_sentencepiece(folder, byte_fallback=False))
     bert = tiny_wordpiece()
-    t5 = transformers.T5Tokenizer(
-        vocab=vocab, extra_ids=0, _spm_precompiled_charsmap=charsmap
-    )
+    t5 = transformers.T5Tokenizer(vocab=vocab, extra_ids=0, _spm_precompiled_charsmap=charsmap)
 
     # transformers cannot save SigLIP's tokenizer.json, so these are the steps of the published one.
     n = tokenizers.normalizers
     marks = re.escape(re.sub("[/<>]", "", string.punctuation))
     spiece = train_sentencepiece(folder, byte_fallback=True)
     vocab, charsmap = read_sentencepiece(spiece)
-    siglip = tokenizers.Tokenizer(
-        tokenizers.models.Unigram(vocab, unk_id=2, byte_fallback=True)
-    )
+    siglip = tokenizers.Tokenizer(tokenizers.models.Unigram(vocab, unk_id=2, byte_fallback=True))
     siglip.add_special_tokens(["<pad>", "</s>", "<unk>"])
     siglip.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
     siglip.normalizer = n.Sequence(
@@ -195,9 +176,7 @@ def write_tiny(folder: Path) -> dict[str, Any]:
         "siglip": siglip,
     }
     for name, tokenizer in saved.items():
-        (TESTDATA / "tiny" / f"{name}.json").write_text(
-            tokenizer.to_str() + "\n", encoding="utf-8"
-        )
+        (TESTDATA / "tiny" / f"{name}.json").write_text(tokenizer.to_str() + "\n", encoding="utf-8")
     return {"bert": bert, "t5": t5, "siglip": transformers.SiglipTokenizer(str(spiece))}
 
 
@@ -207,17 +186,13 @@ def write_ids(path: Path, tokenizer: Any, texts: list[str]) -> None:
     with path.open("w") as out:
         for text in texts:
             ids = tokenizer.encode(text, add_special_tokens=False)
-            decoded = tokenizer.decode(
-                ids, skip_special_tokens=True, clean_up_tokenization_spaces=wordpiece
-            )
+            decoded = tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=wordpiece)
             row = {"text": text, "ids": ids, "decoded": decoded.strip()}
             print(json.dumps(row, separators=(",", ":")), file=out)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("suite", choices=["tiny", "real"])
     parser.add_argument("--texts", type=Path)
     parser.add_argument("--out", type=Path)
@@ -229,10 +204,7 @@ def main() -> None:
         if args.suite == "tiny":
             loaded = write_tiny(Path(folder))
         else:
-            loaded = {
-                name: transformers.AutoTokenizer.from_pretrained(repo)
-                for name, repo in REAL.items()
-            }
+            loaded = {name: transformers.AutoTokenizer.from_pretrained(repo) for name, repo in REAL.items()}
         for name, tokenizer in loaded.items():
             write_ids(out / f"{name}.jsonl", tokenizer, texts)
 

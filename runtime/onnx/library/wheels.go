@@ -42,16 +42,6 @@ var wheels = map[target]wheel{
 		"96dd2564b10ea7153ad9c207e7cd8e5917cb3ba521e0e0a62ac03486fdc8d56c",
 		[]string{"libonnxruntime." + Version + ".dylib"},
 	},
-	{"windows", "amd64", false}: {
-		"onnxruntime", "win_amd64",
-		"ae8a9a351efda685cc59a66226cdefaa37a126c1d66872ca23a2de9425326130",
-		[]string{"onnxruntime.dll"},
-	},
-	{"windows", "arm64", false}: {
-		"onnxruntime", "win_arm64",
-		"fe8b9ac1ae8e894e12c47ee82e4f6dfc1835768133687257866469fda80d0bf1",
-		[]string{"onnxruntime.dll"},
-	},
 	{"linux", "amd64", true}: {
 		"onnxruntime-gpu", "manylinux_2_28_x86_64",
 		"05d548956197b9d01f59b625de740e0d6be3593f874e241a12dc0362650ecdf7",
