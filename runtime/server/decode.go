@@ -69,7 +69,7 @@ func decodeForm(body io.Reader, boundary string, dst any) error {
 	fields, seen := fieldsOf(dst), map[string]bool{}
 	for parts := multipart.NewReader(body, boundary); ; {
 		part, err := parts.NextPart()
-		if err == io.EOF {
+		if err == io.EOF { //nolint:errorlint // a form that is cut short gives a wrapped EOF
 			// Only at the body's end does net/http start to watch for a hang-up.
 			if _, err = io.Copy(io.Discard, body); err == nil {
 				return nil

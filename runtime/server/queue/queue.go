@@ -108,7 +108,7 @@ func (b *Body) read(r *http.Request, largest int64, limits Limits) error {
 		b.charged += size
 		chunk, err := fill(r.Body, make([]byte, size))
 		b.chunks, b.size = append(b.chunks, chunk), b.size+int64(len(chunk))
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err != nil {
@@ -120,7 +120,7 @@ func (b *Body) read(r *http.Request, largest int64, limits Limits) error {
 	if len(extra) > 0 {
 		return TooLarge(largest)
 	}
-	if err != io.EOF {
+	if !errors.Is(err, io.EOF) {
 		return ReadError(err)
 	}
 	return nil
