@@ -14,7 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 WORK = ROOT / "bin" / "evaluate"
-KNOWLEDGE = {"fvqa": "fvqa-facts.jsonl", "entities": "articles", "okvqa": "fvqa-facts.jsonl"}
+KNOWLEDGE = {"entities": "articles", "fvqa": "fvqa-facts.jsonl", "okvqa": "fvqa-facts.jsonl"}
 
 
 def evaluate(data: Path, name: str, precision: str, retrieval: str = "adaptive") -> dict[str, float]:

@@ -123,7 +123,7 @@ func (f fit) run(ctx context.Context) error {
 		constant *float64
 		values   []float64
 	}{
-		{&c.LinkFloor, []float64{-6, -5.5, -5, -4.5, -4}},
+		{&c.LinkFloor, []float64{0, 0.5, 1, 1.5, 2}},
 		{&c.NamedLinkFloor, []float64{-8, -6, -4}},
 		{&c.Unlinked.Midpoint, []float64{0.4, 0.45, 0.5, 0.55, 0.6}},
 		{&c.Unlinked.GuessWeight, []float64{0.35, 0.5, 0.7, 1}},

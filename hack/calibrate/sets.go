@@ -28,6 +28,8 @@ func keptGuess(r eval.Row) bool {
 	return strings.Contains(r.Result.Guess.Answer, strings.ToLower(r.Result.Answer))
 }
 
+func rightSubject(r eval.Row) bool { return strings.EqualFold(r.Result.Subject, r.Answers[0]) }
+
 func absentSubject(r eval.Row) bool { return r.Result.Subject == "" && keptGuess(r) }
 
 const (
@@ -68,6 +70,7 @@ func trainingSets(data, scratch string) ([]set, error) {
 		{"handbook", handbook, 0.2, own("handbook", true), exactMatch},
 		{"handbook-absent", handbook, 0.1, own("handbook", false), absentSubject},
 		{"articles", articles, 0.5, own("articles", true), exactMatch},
+		{"articles-link", articles, 0.3, own("title", true), rightSubject},
 		{"articles-absent", articles, 0.3, own("articles", false), absentSubject},
 	}, linking...), nil
 }
@@ -88,7 +91,7 @@ func linkingSets(data, scratch string) ([]set, error) {
 		return slices.ContainsFunc(reported, func(q eval.Question) bool { return filepath.Base(q.Image) == filepath.Base(path) })
 	})
 	catalogue := filepath.Join(scratch, "catalogue.jsonl")
-	present := set{"link", catalogue, 0.2, nil, func(r eval.Row) bool { return r.Result.Subject == r.Answers[0] }}
+	present := set{"link", catalogue, 0.2, nil, rightSubject}
 	absent := set{"link-absent", catalogue, 0.2, nil, absentSubject}
 	var records []byte
 	for i, path := range photos {

@@ -39,7 +39,7 @@ func newScript(photo, guess string, confidence float64) *script {
 	s.manifest.Calibration = bundle.Calibration{
 		Threshold: 0.6, ClosedWeight: 0.5, Sharpness: 16,
 		Linked: bundle.Gate{Slope: 32, Midpoint: 0.6, GuessWeight: 0.5}, Unlinked: bundle.Gate{Slope: 32, Midpoint: 0.55, GuessWeight: 1},
-		ForeignPenalty: 0.5, LinkFloor: -5.5, NamedLinkFloor: -6, UnquotedWeight: 1,
+		ForeignPenalty: 0.5, LinkFloor: 1, NamedLinkFloor: -6, UnquotedWeight: 1,
 	}
 	return s
 }

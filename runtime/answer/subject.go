@@ -51,15 +51,30 @@ func (e *Engine) identify(ctx context.Context, sight Sight, guess Generation) (s
 	if err != nil {
 		return s, err
 	}
-	c, said := e.manifest.Calibration, strings.Join(append([]string{name.Text}, name.Alternatives...), ", ")
-	best := math.Inf(-1)
+	odds := make([]float64, len(vectors))
 	for i, v := range vectors {
-		odds := e.manifest.Linker.LogOdds(photo, v)
-		if odds > best && (odds >= c.LinkFloor+s.doubt || odds >= c.NamedLinkFloor && mentions(said, titles[i]) > 0) {
-			s.title, best = titles[i], odds
+		odds[i] = e.manifest.Linker.LogOdds(photo, v)
+	}
+	c, said := e.manifest.Calibration, strings.Join(append([]string{name.Text}, name.Alternatives...), ", ")
+	floor, best := c.LinkFloor+runnersUp(odds)/2, math.Inf(-1)
+	for i, o := range odds {
+		if o > best && (o >= floor || o >= c.NamedLinkFloor && mentions(said, titles[i]) > 0) {
+			s.title, best = titles[i], o
 		}
 	}
 	return s, nil
+}
+
+// runnersUp is the mean log-odds of the ten titles after the best. It is high
+// where there are many titles, or the photo is a little like several.
+func runnersUp(odds []float64) float64 {
+	const count, unrelated = 10, -10.0
+	rest, sum := slices.Sorted(slices.Values(odds))[:len(odds)-1], 0.0
+	rest = rest[max(0, len(rest)-count):]
+	for _, o := range rest {
+		sum += o
+	}
+	return (sum + unrelated*float64(count-len(rest))) / count
 }
 
 // bearing gives what to add to a passage's relevance for what it is about. The
@@ -71,11 +86,17 @@ func (e *Engine) bearing(question string, s subject, h hit) float64 {
 	// A passage on the tiger may mention a cat, but it has more of its own title.
 	body := h.Heading + "\n" + h.Text
 	own := mentions(body, h.Title)
+	mentioned := func(text string, times int) bool {
+		return slices.ContainsFunc(s.names(own == 0), func(name string) bool { return mentions(text, name) >= times })
+	}
+	penalty := e.manifest.Calibration.ForeignPenalty
 	switch {
-	case slices.ContainsFunc(s.names(own == 0), func(name string) bool { return mentions(body, name) >= max(own, 1) }):
+	case mentioned(h.Heading, 1):
 		return 0
+	case mentioned(body, max(own, 1)):
+		return -penalty / 2 * max(0, s.doubt-1) // among many titles, some mention anything in passing
 	case own == 0: // the title may be a mere label, such as "Handbook"
-		return -e.manifest.Calibration.ForeignPenalty * s.doubt
+		return -penalty * s.doubt
 	}
 	return math.Inf(-1)
 }

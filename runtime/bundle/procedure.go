@@ -33,11 +33,12 @@ type Calibration struct {
 	// UnquotedWeight discounts a reading whose words are not in its passage.
 	UnquotedWeight float64 `json:"unquotedWeight"`
 	// ForeignPenalty is taken from the relevance of a passage under another title that
-	// mentions neither its title nor what the photo shows.
+	// mentions neither its title nor what the photo shows. With n titles, it is
+	// multiplied by ln(1+n)/2.
 	ForeignPenalty float64 `json:"foreignPenalty"`
-	// A title is linked when its log-odds reach LinkFloor, or NamedLinkFloor if
-	// the guesser calls the photo by it too. With n titles, ln(1+n)/2 is added to
-	// LinkFloor, and multiplies ForeignPenalty.
+	// A title is linked when its log-odds, less half the mean of the runners-up's,
+	// reach LinkFloor. If the guesser calls the photo by that title too, they need
+	// only reach NamedLinkFloor by themselves.
 	LinkFloor      float64 `json:"linkFloor"`
 	NamedLinkFloor float64 `json:"namedLinkFloor"`
 }

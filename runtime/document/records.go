@@ -22,7 +22,7 @@ func readRecords(source string, r io.Reader, yield func([]Passage, error) bool) 
 		if limited.N == 0 {
 			err = tooLarge(MaxRecordsBytes)
 		}
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			yield(nil, fmt.Errorf("reading line %d: %w", number, err))
 			return
 		}
@@ -35,7 +35,7 @@ func readRecords(source string, r io.Reader, yield func([]Passage, error) bool) 
 				return
 			}
 		}
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return
 		}
 	}

@@ -53,7 +53,7 @@ func newRecipe() recipe {
 			Threshold: 0.7, ClosedWeight: 0.5, Sharpness: 32, UnquotedWeight: 0.25,
 			Linked:         bundle.Gate{Slope: 48, Midpoint: 0.68, GuessWeight: 0.25},
 			Unlinked:       bundle.Gate{Slope: 12, Midpoint: 0.5, GuessWeight: 0.7},
-			ForeignPenalty: 0.3, LinkFloor: -4.5, NamedLinkFloor: -4,
+			ForeignPenalty: 0.3, LinkFloor: 1.5, NamedLinkFloor: -4,
 		},
 	}
 }

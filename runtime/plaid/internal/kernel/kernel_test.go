@@ -65,8 +65,8 @@ func TestUnpackEqualsItsTwin(t *testing.T) {
 	for _, bits := range []int{2, 4} {
 		for n := range 100 {
 			packed := make([]byte, n, n+Slack)
-			r.Read(packed)
-			r.Read(levels[:])
+			_, _ = r.Read(packed)
+			_, _ = r.Read(levels[:])
 			size := n * 8 / bits
 			want := make([]byte, size, size+Slack)
 			portable.Unpack(want, packed, bits, &levels)
