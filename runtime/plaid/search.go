@@ -19,7 +19,7 @@ type plan struct {
 // planFor widens the stages with k, and slowly with the size of the index.
 func planFor(k, passages int) plan {
 	growth := max(1, math.Pow(float64(passages)/10_000, 0.25))
-	rescored := int(float64(720+8*k) * growth)
+	rescored := int(float64(600+8*k) * growth)
 	return plan{probes: min(16+k/4, 128), walked: 3 * rescored, rescored: rescored}
 }
 
