@@ -35,7 +35,7 @@ encoded, and passages of files that are gone, or no longer named, are removed.`,
 				return err
 			}
 			defer m.Close()
-			r, err := syncIndex(cmd.Context(), m, dir, paths, bits, cmd.ErrOrStderr())
+			r, err := syncIndex(cmd.Context(), m, dir, paths, knowledge.SyncOptions{Bits: bits}, cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}
@@ -68,11 +68,10 @@ func checkPaths(paths []string) error {
 }
 
 // syncIndex brings dir up to date with paths, and names the first files that it skipped.
-func syncIndex(ctx context.Context, m *model.Model, dir string, paths []string, bits int, stderr io.Writer) (*knowledge.Report, error) {
-	report, err := knowledge.Sync(ctx, dir, paths, knowledge.SyncOptions{
-		Retriever: m.Retriever(), Linker: m.Linker(), Bits: bits, Progress: progress(stderr, "encoding passages"),
-		Waiting: func() { fmt.Fprintln(stderr, "waiting for another build of", dir) },
-	})
+func syncIndex(ctx context.Context, m *model.Model, dir string, paths []string, opts knowledge.SyncOptions, stderr io.Writer) (*knowledge.Report, error) {
+	opts.Retriever, opts.Linker, opts.Progress = m.Retriever(), m.Linker(), progress(stderr, "encoding passages")
+	opts.Waiting = func() { fmt.Fprintln(stderr, "waiting for another build of", dir) }
+	report, err := knowledge.Sync(ctx, dir, paths, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"unirvqa.io/unirvqa/api/v1alpha1"
 	"unirvqa.io/unirvqa/gateway/limits"
 	"unirvqa.io/unirvqa/runtime/answer"
+	"unirvqa.io/unirvqa/runtime/knowledge"
 	"unirvqa.io/unirvqa/runtime/model"
 	"unirvqa.io/unirvqa/runtime/server/access"
 )
@@ -123,7 +124,7 @@ func (e *localEndpoint) open(ctx context.Context, stderr io.Writer) (_ *session,
 		// The index is kept under the manifests' path, so an edit encodes only what changed.
 		dir, err := cachedIndex([]string{filepath.Join(e.flags.manifests[0], e.Namespace, ref.Name)}, s.model.Manifest())
 		if err == nil {
-			_, err = syncIndex(ctx, s.model, dir, []string{filepath.Join(scratch, ref.Name)}, 0, stderr)
+			_, err = syncIndex(ctx, s.model, dir, []string{filepath.Join(scratch, ref.Name)}, knowledge.SyncOptions{}, stderr)
 		}
 		if err == nil {
 			err = s.addIndex(dir)

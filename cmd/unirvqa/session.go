@@ -117,12 +117,14 @@ func openSession(ctx context.Context, f *modelFlags, need model.Need, paths []st
 		return nil, err
 	}
 	if len(paths) > 0 {
+		// Asking a question must not cost the user an index that they built.
+		opts := knowledge.SyncOptions{SameSources: dir != ""}
 		if dir == "" {
 			if dir, err = cachedIndex(paths, s.model.Manifest()); err != nil {
 				return nil, err
 			}
 		}
-		report, err := syncIndex(ctx, s.model, dir, paths, 0, stderr)
+		report, err := syncIndex(ctx, s.model, dir, paths, opts, stderr)
 		if err != nil {
 			return nil, err
 		}

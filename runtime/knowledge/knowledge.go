@@ -21,6 +21,7 @@ var (
 	ErrDamaged        = errors.New("damaged index")
 	ErrWrongRetriever = errors.New("wrong retriever")
 	ErrLocked         = errors.New("index is being written")
+	ErrOtherSources   = errors.New("the index holds other knowledge")
 	ErrNoSpace        = errors.New("not enough disk space")
 )
 
@@ -51,6 +52,9 @@ type SyncOptions struct {
 	// Bits is the size of a residual's value, 2 or 4. Zero keeps the index's
 	// own, and is 4 for a new index.
 	Bits int
+	// SameSources refuses, with ErrOtherSources, to replace an index that has no
+	// passage and no file in common with the paths.
+	SameSources bool
 	// Progress is told how many of the texts to encode are done.
 	Progress func(done, total int)
 	// Waiting is called if another Sync holds the folder, before waiting for it.

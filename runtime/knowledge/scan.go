@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"slices"
 
 	"unirvqa.io/unirvqa/runtime/document"
 	"unirvqa.io/unirvqa/runtime/source"
@@ -193,6 +194,16 @@ func (s *scanner) keep(name string, cause error) error {
 	}
 	s.skipped = append(s.skipped, Skipped{name, reason})
 	return nil
+}
+
+func (s *scanner) checkSharesAFile(files []source.File) error {
+	if err := s.listPublished(); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(files, func(f source.File) bool { return s.bySource[f.Name] != nil }) {
+		return nil
+	}
+	return fmt.Errorf("%w, which this would remove; name a new folder, or replace it with `unirvqa index`", ErrOtherSources)
 }
 
 func (s *scanner) listPublished() error {

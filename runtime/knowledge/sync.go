@@ -163,8 +163,14 @@ func (b *build) run(ctx context.Context, files []source.File) (err error) {
 		return err
 	}
 	b.items = s.items
+	had := len(gone)
 	for _, it := range b.items {
 		delete(gone, it.record)
+	}
+	if b.opts.SameSources && had > 0 && len(gone) == had {
+		if err := s.checkSharesAFile(files); err != nil {
+			return err
+		}
 	}
 	b.report.Documents, b.report.Passages, b.report.Removed, b.report.Skipped = len(s.titles), len(s.items), len(gone), s.skipped
 
