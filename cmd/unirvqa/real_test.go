@@ -35,7 +35,7 @@ func TestRealBaseAnswersFromTheZooGuides(t *testing.T) {
 	for i, photo := range []string{"coffee.png", "rocket.jpg"} {
 		path, err := filepath.Abs(filepath.Join("photos", photo))
 		require.NoError(t, err)
-		q := eval.Question{ID: fmt.Sprint(i), Image: path, Question: "What does this animal eat?", Answers: []string{"nothing"}}
+		q := map[string]any{"id": fmt.Sprint(i), "image": path, "question": "What does this animal eat?", "answers": []string{"nothing"}}
 		require.NoError(t, json.NewEncoder(&lines).Encode(q))
 	}
 	absent := filepath.Join(t.TempDir(), "absent.jsonl")
