@@ -128,6 +128,7 @@ func (f fit) run(ctx context.Context) error {
 		{&c.Unlinked.Midpoint, []float64{0.4, 0.45, 0.5, 0.55, 0.6}},
 		{&c.Unlinked.GuessWeight, []float64{0.35, 0.5, 0.7, 1}},
 		{&c.Unlinked.Slope, []float64{12, 16, 24, 32}},
+		{&c.WordBonus, []float64{0, 0.05, 0.1, 0.15, 0.2}},
 		{&c.Linked.Midpoint, []float64{0.6, 0.64, 0.68, 0.72, 0.76}},
 		{&c.Linked.GuessWeight, []float64{0.1, 0.25, 0.5, 1}},
 		{&c.Linked.Slope, []float64{16, 24, 32, 48}},
@@ -135,7 +136,7 @@ func (f fit) run(ctx context.Context) error {
 		{&c.ForeignPenalty, []float64{0.1, 0.15, 0.2, 0.3}},
 		{&c.UnquotedWeight, []float64{0.1, 0.25, 0.5, 1}},
 		{&c.ClosedWeight, []float64{0.3, 0.5, 0.7}},
-		{&c.Threshold, []float64{0.5, 0.6, 0.7, 0.8}},
+		{&c.Threshold, []float64{0.5, 0.6, 0.7}}, // any higher, and nearly every question retrieves
 	}
 	for range *rounds {
 		for _, g := range grids {

@@ -33,8 +33,9 @@ func rightSubject(r eval.Row) bool { return strings.EqualFold(r.Result.Subject, 
 func absentSubject(r eval.Row) bool { return r.Result.Subject == "" && keptGuess(r) }
 
 const (
-	here = "hack/calibrate"
-	zoo  = "examples/zoo/knowledge"
+	here  = "hack/calibrate"
+	notes = here + "/notes"
+	zoo   = "examples/zoo/knowledge"
 	// unrelatedQuestions is the number taken from okvqa-train, each with a photo of its own.
 	unrelatedQuestions = 300
 )
@@ -67,6 +68,8 @@ func trainingSets(data, scratch string) ([]set, error) {
 		{"zoo-absent", zoo, 0.1, own("zoo", false), absentSubject},
 		{"zoo-scene", zoo, 0.1, own("visual-zoo", false), keptGuess},
 		{"articles-scene", articles, 0.1, own("visual", false), keptGuess},
+		{"notes", notes, 0.2, own("notes", true), exactMatch},
+		{"notes-scene", notes, 0.1, own("notes", false), keptGuess},
 		{"handbook", handbook, 0.2, own("handbook", true), exactMatch},
 		{"handbook-absent", handbook, 0.1, own("handbook", false), absentSubject},
 		{"articles", articles, 0.5, own("articles", true), exactMatch},

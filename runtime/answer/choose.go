@@ -66,6 +66,9 @@ func (e *Engine) prompt(question string, s subject, h hit) string {
 	return fill(prompt, question, s.shows(), content)
 }
 
+// idleGuessWeight discounts "cat" as the guess at "what is this animal fed?".
+const idleGuessWeight = 0.2
+
 // read has the reader answer from each passage in turn, until the rest could
 // not change the outcome, and puts the winner in result.
 func (e *Engine) read(ctx context.Context, question string, s subject, hits []hit, result *Result) error {
@@ -73,7 +76,11 @@ func (e *Engine) read(ctx context.Context, question string, s subject, hits []hi
 	for _, w := range weights {
 		unread += w
 	}
-	votes := newBallot(result.Guess, e.gate(s).GuessWeight)
+	weight := e.gate(s).GuessWeight
+	if s.title != "" && key(result.Guess.Answer) == key(s.title) && naming(topic(question), s.title) != topic(question) {
+		weight *= idleGuessWeight
+	}
+	votes := newBallot(result.Guess, weight)
 	for i, h := range hits {
 		if i > 0 && votes.margin() > unread {
 			break

@@ -186,3 +186,11 @@ func TestAPassageOnAnotherSubjectCountsOnlyIfItIsAboutThePhotoToo(t *testing.T) 
 		assert.Equal(t, want, ask(t, s.engine(t, records), eats, Settings{}).Answer, records)
 	}
 }
+
+func TestAGuessThatOnlyNamesTheSubjectYields(t *testing.T) {
+	for guess, want := range map[string]string{"raccoon": "crayfish", "leaves": "leaves"} {
+		s := zooScript("raccoon", 0.6)
+		s.guess.Text, s.readings["crayfish"] = guess, Generation{Text: "crayfish", Probability: 0.2}
+		assert.Equal(t, want, ask(t, s.engine(t, zoo), eats, Settings{}).Answer)
+	}
+}

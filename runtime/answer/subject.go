@@ -80,7 +80,10 @@ func runnersUp(odds []float64) float64 {
 // bearing gives what to add to a passage's relevance for what it is about. The
 // retriever cannot tell: "what does this animal eat?" matches what any animal eats.
 func (e *Engine) bearing(question string, s subject, h hit) float64 {
-	if h.Title == "" || strings.EqualFold(h.Title, s.title) || !pointsAtPhoto(question) || mentions(question, h.Title) > 0 {
+	if s.title != "" && strings.EqualFold(h.Title, s.title) {
+		return e.manifest.Calibration.WordBonus * covered(topic(question), h.Title, h.Content())
+	}
+	if h.Title == "" || !pointsAtPhoto(question) || mentions(question, h.Title) > 0 {
 		return 0
 	}
 	// A passage on the tiger may mention a cat, but it has more of its own title.

@@ -51,6 +51,19 @@ var vagueStems = stems(`animal bird fish insect bug mammal plant flower tree fru
 // vague says that a word fits too many things to pick out a subject.
 func vague(word string) bool { return closed(word) || slices.Contains(vagueStems, key(word)) }
 
+var commonStems = stems(`what which who whom whose when where why how is are was were be been do does did can could has have had will
+	would should may must to for from at by as about or not there i we you this these that those it its they their them he his she her
+	kind type much many`)
+
+// covered is the share of a question's telling words that a text has. The title's do not count.
+func covered(question, title, text string) float64 {
+	ignored, words := slices.Concat(commonStems, vagueStems, stems(title)), stems(text)
+	telling := slices.DeleteFunc(stems(question), func(w string) bool { return slices.Contains(ignored, w) })
+	count := len(telling)
+	missing := slices.DeleteFunc(telling, func(w string) bool { return slices.Contains(words, w) })
+	return float64(count-len(missing)) / float64(max(count, 1))
+}
+
 // key is the same for texts that differ only in spelling, or as singular and plural.
 func key(text string) string {
 	return strings.Join(stems(minusSign.ReplaceAllString(text, " minus $2")), " ")

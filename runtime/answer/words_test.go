@@ -42,3 +42,10 @@ func TestPolar(t *testing.T) {
 		assert.Equal(t, want, polar(question), question)
 	}
 }
+
+func TestCoveredCountsOnlyTellingWords(t *testing.T) {
+	const text = "Coffee: our espresso is made from Brazilian beans."
+	assert.Equal(t, 0.5, covered("Where does the bean of this coffee grow?", "Coffee", text))
+	assert.Zero(t, covered("What is this made of?", "Coffee", "Coffee: what it is."))
+	assert.Zero(t, covered("What is this?", "Coffee", text))
+}

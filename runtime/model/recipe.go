@@ -50,10 +50,10 @@ func newRecipe() recipe {
 			Decide:  "{passage}\n\nAnswer yes or no: {topic}",
 		},
 		Calibration: bundle.Calibration{
-			Threshold: 0.7, ClosedWeight: 0.5, Sharpness: 32, UnquotedWeight: 0.25,
-			Linked:         bundle.Gate{Slope: 48, Midpoint: 0.68, GuessWeight: 0.25},
+			Threshold: 0.7, ClosedWeight: 0.7, Sharpness: 32, UnquotedWeight: 0.25,
+			Linked:         bundle.Gate{Slope: 16, Midpoint: 0.68, GuessWeight: 0.5},
 			Unlinked:       bundle.Gate{Slope: 12, Midpoint: 0.5, GuessWeight: 0.7},
-			ForeignPenalty: 0.3, LinkFloor: 1.5, NamedLinkFloor: -4,
+			WordBonus: 0.2, ForeignPenalty: 0.3, LinkFloor: 1.5, NamedLinkFloor: -4,
 		},
 	}
 }
