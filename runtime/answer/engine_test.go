@@ -189,7 +189,7 @@ func TestAPassageOnAnotherSubjectCountsOnlyIfItIsAboutThePhotoToo(t *testing.T) 
 
 func TestAGuessThatOnlyNamesTheSubjectYields(t *testing.T) {
 	for guess, want := range map[string]string{"raccoon": "crayfish", "leaves": "leaves"} {
-		s := zooScript("raccoon", 0.6)
+		s := zooScript("raccoon", 0.55)
 		s.guess.Text, s.readings["crayfish"] = guess, Generation{Text: "crayfish", Probability: 0.2}
 		assert.Equal(t, want, ask(t, s.engine(t, zoo), eats, Settings{}).Answer)
 	}
