@@ -210,10 +210,14 @@ func (s served) startLoad(callers int32) *load {
 	l.callers.Store(callers)
 	for i := range callers {
 		c := s.caller()
-		c.DisableKeepAlives = i == 1 // this one goes to every gateway
 		l.group.Go(func() {
-			for i < l.callers.Load() {
+			for n := 0; i < l.callers.Load(); n++ {
 				l.record(c.ask())
+				// One caller goes to every gateway. Reconnecting each time would reuse
+				// ports while the node still tracks them to a pod that is gone.
+				if i == 1 && n%10 == 0 {
+					c.CloseIdleConnections()
+				}
 			}
 		})
 	}
