@@ -163,3 +163,10 @@ func TestGPUGraphsOfAnInt8BundleStayCloseToTransformers(t *testing.T) {
 	}
 	matchReference(t, m, readReference(t, "tiny"), tolerance{0.08, 0.08, 0.2})
 }
+
+// testdata/format1 is a bundle as users have stored them. It is never made again.
+func TestABundleOfFormatOneStillAnswers(t *testing.T) {
+	dir := filepath.Join("testdata", "format1")
+	require.NoError(t, bundle.Verify(dir))
+	matchReference(t, openBundle(t, dir), readReference(t, "tiny"), tolerance{0.08, 0.08, 0.2})
+}
