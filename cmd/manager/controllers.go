@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
@@ -40,9 +38,7 @@ func controllersCommand() *cobra.Command {
 			"POD_NAMESPACE names the operator's namespace, and POD_NAME the pod whose image Jobs and pods run.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
-			defer stop()
-			return f.run(ctx, os.Getenv("POD_NAMESPACE"))
+			return f.run(cmd.Context(), os.Getenv("POD_NAMESPACE"))
 		},
 	}
 	flags := cmd.Flags()

@@ -7,10 +7,8 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -36,16 +34,14 @@ type gatewayFlags struct {
 	linger                 time.Duration
 }
 
-func gatewayCommand() *cobra.Command {
+func gatewayCommand(log *slog.Logger) *cobra.Command {
 	f := gatewayFlags{memory: resource.QuantityValue{Quantity: *resource.NewQuantity(gateway.DefaultMemory, resource.BinarySI)}}
 	cmd := &cobra.Command{
 		Use:   "gateway",
 		Short: "Authenticate, hold and balance requests, and scale Endpoints",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
-			defer stop()
-			return f.run(ctx, slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil)))
+			return f.run(cmd.Context(), log)
 		},
 	}
 	flags := cmd.Flags()

@@ -3,9 +3,12 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -14,9 +17,10 @@ import (
 )
 
 func main() {
-	logger := logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, nil))
-	log.SetLogger(logger)
-	klog.SetLogger(logger)
+	logger := slog.New(slog.NewJSONHandler(os.Stderr, nil))
+	libraries := logr.FromSlogHandler(logger.Handler())
+	log.SetLogger(libraries)
+	klog.SetLogger(libraries)
 
 	root := &cobra.Command{
 		Use:               "manager",
@@ -25,8 +29,11 @@ func main() {
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(controllersCommand(), gatewayCommand(), storeCommand())
-	if err := root.Execute(); err != nil {
+	root.AddCommand(controllersCommand(), gatewayCommand(logger), storeCommand(logger))
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := root.ExecuteContext(ctx)
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "manager:", err)
 		os.Exit(1)
 	}

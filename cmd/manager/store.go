@@ -7,9 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -36,16 +34,14 @@ type storeFlags struct {
 	grace                 time.Duration
 }
 
-func storeCommand() *cobra.Command {
+func storeCommand(log *slog.Logger) *cobra.Command {
 	f := storeFlags{quota: resource.QuantityValue{Quantity: *resource.NewQuantity(store.DefaultQuota, resource.BinarySI)}}
 	cmd := &cobra.Command{
 		Use:   "store",
 		Short: "Keep models and indexes for pods and Jobs, on a volume or in a bucket",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
-			defer stop()
-			return f.run(ctx, slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil)))
+			return f.run(cmd.Context(), log)
 		},
 	}
 	flags := cmd.Flags()
