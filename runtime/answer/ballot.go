@@ -2,9 +2,8 @@ package answer
 
 import "strings"
 
-// ballot pools the joint probabilities of equal answers, under their shortest
-// spelling; a number takes its fullest, with its "$" or "%". The guess is the
-// first candidate, and wins a tie.
+// ballot pools the joint probabilities of equal answers. The guess is the first
+// candidate, and wins a tie.
 type ballot []candidate
 
 type candidate struct {
@@ -36,13 +35,22 @@ func (b *ballot) add(text string, probability float64) {
 	for i := range *b {
 		if c := &(*b)[i]; c.stem == stem {
 			c.read += probability
-			if numeric := strings.ContainsAny(text, "0123456789"); numeric && len(text) > len(c.text) || !numeric && !closed(c.text) && len(text) < len(c.text) {
+			if betterSpelling(text, c.text) {
 				c.text = text
 			}
 			return
 		}
 	}
 	*b = append(*b, candidate{text: text, stem: stem, read: probability})
+}
+
+// betterSpelling prefers the shorter of two equal answers, but of a number the
+// fuller, with its "$" or "%".
+func betterSpelling(text, than string) bool {
+	if strings.ContainsAny(text, "0123456789") {
+		return len(text) > len(than)
+	}
+	return !closed(than) && len(text) < len(than)
 }
 
 // ranked gives the leader, and the votes of the one behind it.
