@@ -16,6 +16,58 @@ type Passage struct {
 	// Heading is the path of headings above the passage, without the title.
 	Heading string `json:"heading,omitempty"`
 	Text    string `json:"text"`
+	// Sheet is set for a workbook.
+	Sheet string `json:"sheet,omitempty"`
+	Place
+	// Metadata is what requests filter on. It is not encoded.
+	Metadata map[string]string `json:"metadata,omitempty"`
+}
+
+// Place is where a passage starts in its file, counted from 1. At most one field
+// is set. It is no part of the passage's identity, so moving text costs little.
+type Place struct {
+	Page int `json:"page,omitempty"`
+	Line int `json:"line,omitempty"`
+	Row  int `json:"row,omitempty"`
+}
+
+// Document is a file, or one record of it. It has at least one passage.
+type Document struct {
+	Passages []Passage
+	Pictures []Picture
+}
+
+// Picture is a picture that a document names or holds.
+type Picture struct {
+	// Ref is a path or URL as the document gives it, with its markup's escapes undone.
+	Ref string
+	// Data is set in place of Ref for an embedded picture: a file that package photo decodes.
+	Data []byte
+	// Caption is the text given to the picture itself, if any.
+	Caption string
+	// Passage is the index of the passage that the picture stands by.
+	Passage int
+}
+
+// Version rises whenever a file that is unchanged would be read differently.
+const Version = 1
+
+// Options steer Read.
+type Options struct {
+	// Tables map the columns of tables, and the fields of JSON records.
+	Tables []Table
+}
+
+// Table maps columns, which it names by their headers. If it names any column,
+// those that it leaves out are never read.
+type Table struct {
+	// Sheet is the one sheet of a workbook to read. Empty means all.
+	Sheet    string   `json:"sheet,omitempty"`
+	ID       string   `json:"id,omitempty"`
+	Title    string   `json:"title,omitempty"`
+	Text     []string `json:"text,omitempty"`
+	Pictures []string `json:"pictures,omitempty"`
+	Metadata []string `json:"metadata,omitempty"`
 }
 
 // Content is what is encoded and read: the title, the heading and the text.
