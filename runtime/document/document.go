@@ -4,6 +4,7 @@ package document
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -30,14 +31,31 @@ const (
 // ErrUnsupported is returned for a file whose name shows no known format.
 var ErrUnsupported = errors.New("unsupported file type; .txt, .md and .jsonl are read, gzipped or not")
 
-// LineError reports a line that was left out. The rest of its file is read.
-type LineError struct {
-	Line int
-	Err  error
+// ErrNoText is wrapped by the PartError of a page that has no text.
+var ErrNoText = errors.New("no text; if it is a scan, run OCR on it first")
+
+// PartError reports a line, row, page or sheet that was left out. The rest of
+// its file is read.
+type PartError struct {
+	Sheet string
+	Place
+	Err error
 }
 
-func (e *LineError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err) }
-func (e *LineError) Unwrap() error { return e.Err }
+func (e *PartError) Error() string {
+	var where []string
+	if e.Sheet != "" {
+		where = append(where, fmt.Sprintf("sheet %q", e.Sheet))
+	}
+	for i, n := range []int{e.Page, e.Line, e.Row} {
+		if n > 0 {
+			where = append(where, fmt.Sprintf("%s %d", []string{"page", "line", "row"}[i], n))
+		}
+	}
+	return fmt.Sprintf("%s: %v", strings.Join(where, ", "), e.Err)
+}
+
+func (e *PartError) Unwrap() error { return e.Err }
 
 // A format yields the passages of each document in a stream of UTF-8.
 type format func(source string, r io.Reader, yield func([]Passage, error) bool)
@@ -68,10 +86,11 @@ func Supported(source string) bool {
 }
 
 // Read yields the passages of each document in a file, whose format it takes
-// from the source's name. It goes on after a *LineError. Any other error is the
+// from the source's name. It goes on after a *PartError. Any other error is the
 // last, and means that the file as a whole is unreadable.
-func Read(source string, r io.Reader) iter.Seq2[[]Passage, error] {
-	return func(yield func([]Passage, error) bool) {
+func Read(ctx context.Context, source string, r io.Reader, opts Options) iter.Seq2[Document, error] {
+	return func(each func(Document, error) bool) {
+		yield := func(p []Passage, err error) bool { return each(Document{Passages: p}, err) }
 		_, extension, gzipped := splitName(source)
 		read := formats[extension]
 		if read == nil {

@@ -3,10 +3,11 @@ package document
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"reflect"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -15,8 +16,8 @@ import (
 )
 
 func readAll(source, data string) (passages []Passage, errs []error) {
-	for p, err := range Read(source, strings.NewReader(data)) {
-		if passages = append(passages, p...); err != nil {
+	for p, err := range Read(context.Background(), source, strings.NewReader(data), Options{}) {
+		if passages = append(passages, p.Passages...); err != nil {
 			errs = append(errs, err)
 		}
 	}
@@ -90,7 +91,7 @@ func TestABadLineCostsOnlyItself(t *testing.T) {
 		strings.Repeat("x", MaxRecordBytes+1):                      "limit of 16 MiB",
 	} {
 		passages, errs := readAll("f.jsonl", `{"text": "a"}`+"\n"+line+"\n"+`{"text": "b"}`)
-		bad, ok := errors.AsType[*LineError](errors.Join(errs...))
+		bad, ok := errors.AsType[*PartError](errors.Join(errs...))
 		if len(passages) != 2 || !ok || bad.Line != 2 || !strings.Contains(bad.Error(), want) {
 			t.Errorf("%.30q: got %d passages and %v, want %q", line, len(passages), errs, want)
 		}
@@ -108,7 +109,7 @@ func TestFilesAsPeopleSaveThemReadAlike(t *testing.T) {
 		little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
 		big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(clean)
 		for _, data := range []string{crlf, "\uFEFF" + clean, little, big, strings.TrimSpace(clean), "\n" + clean + "\n\n", strings.ReplaceAll(clean, "\n", " \n")} {
-			if got, errs := readAll(source, data); len(got) == 0 || !slices.Equal(got, want) || errs != nil {
+			if got, errs := readAll(source, data); len(got) == 0 || !reflect.DeepEqual(got, want) || errs != nil {
 				t.Errorf("%q: got %v, %v; want %v", data, got, errs, want)
 			}
 		}
@@ -136,7 +137,7 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 	} {
 		_, errs := readAll(c.source, c.data)
 		err := errors.Join(errs...)
-		if _, isLine := errors.AsType[*LineError](err); len(errs) != 1 || isLine || !strings.Contains(err.Error(), c.want) {
+		if _, isLine := errors.AsType[*PartError](err); len(errs) != 1 || isLine || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s %.20q: got %v, want %q", c.source, c.data, errs, c.want)
 		}
 	}
@@ -157,7 +158,7 @@ func FuzzRead(f *testing.F) {
 			passages, _ := readAll(source, data)
 			for _, p := range passages {
 				if p.ID == "" || squeezed(p.Text) == "" || len(p.Content()) > maxSize+2*maxLabelBytes+4 || !utf8.ValidString(p.Content()) {
-					t.Fatalf("%s: bad passage %q", source, p)
+					t.Fatalf("%s: bad passage %+v", source, p)
 				}
 			}
 		}

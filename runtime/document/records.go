@@ -29,7 +29,7 @@ func readRecords(source string, r io.Reader, yield func([]Passage, error) bool) 
 		if len(line) > MaxRecordBytes || len(bytes.TrimFunc(line, isBlank)) > 0 {
 			passages, bad := parseRecord(source, line)
 			if bad != nil {
-				bad = &LineError{number, bad}
+				bad = &PartError{Place: Place{Line: number}, Err: bad}
 			}
 			if !yield(passages, bad) {
 				return
