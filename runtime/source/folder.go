@@ -1,62 +1,63 @@
-// Package source lists the files that knowledge is read from.
 package source
 
 import (
+	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
-// File is one file of the sources.
-type File struct {
-	// Name has forward slashes, and does not depend on where the sources lie.
-	Name string
-	// Path opens the file.
-	Path string
-	// Err says why the file cannot be read. It may then be a folder.
-	Err error
+// Folder is the files under a local folder, or a single file. It leaves out
+// hidden files, and follows links only within the folder.
+func Folder(path string) Source { return &folder{path: path} }
+
+type folder struct {
+	path, exclude string
+
+	listed bool
+	files  []File
 }
 
-// List returns the files at and under paths, each once, sorted by name. It
-// leaves out hidden files and the folder exclude, and follows links only within
-// their root. A path that is missing or cannot be listed is an error.
-//
-// Files in a single folder are named from that folder. With several paths, each
-// name starts with as much of its path's end as tells it from the others.
-func List(paths []string, exclude string) ([]File, error) {
-	if len(paths) == 0 {
-		return nil, errors.New("no file or folder was given to index")
+func (f *folder) Revision(ctx context.Context) (string, error) {
+	files, err := f.Files(ctx)
+	sum := sha256.New()
+	for _, file := range files {
+		fmt.Fprintf(sum, "%s\x00%s\x00%v\x00", file.Name, file.Version, file.Err)
 	}
-	l := lister{seen: map[string]bool{}}
-	l.exclude, _ = os.Stat(exclude) // a folder that is not there yet needs no excluding
-	var roots []root
-	for _, p := range paths {
-		r, err := newRoot(p)
-		if err != nil {
-			return nil, fmt.Errorf("reading source %s: %w", p, Cause(err))
-		}
-		if os.SameFile(r.info, l.exclude) {
-			return nil, fmt.Errorf("source %s is the index's own folder; keep the index elsewhere", p)
-		}
-		if !slices.ContainsFunc(roots, func(other root) bool { return other.real == r.real }) {
-			roots = append(roots, r)
-		}
+	return fmt.Sprintf("sha256:%x", sum.Sum(nil)), err
+}
+
+func (f *folder) Files(ctx context.Context) ([]File, error) {
+	if f.listed {
+		return f.files, nil
 	}
-	// A folder goes before what is in it, whatever the order given.
-	slices.SortFunc(roots, func(a, b root) int { return strings.Compare(a.real, b.real) })
-	for _, r := range roots {
-		if err := l.listRoot(r, r.name(roots)); err != nil {
-			return nil, fmt.Errorf("reading source %s: %w", r.given, Cause(err))
-		}
+	r, err := newRoot(f.path)
+	l := lister{ctx: ctx, root: r.real, seen: map[string]bool{}}
+	l.exclude, _ = os.Stat(f.exclude) // a folder that is not there needs no excluding
+	if err == nil {
+		err = l.list(r.info.Mode())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: reading %s: %w", ErrUnavailable, f.path, Cause(err))
 	}
 	slices.SortStableFunc(l.files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
-	return l.files, nil
+	// Once the file system's clock has moved on, any further write changes a version.
+	time.Sleep(time.Until(l.settled))
+	f.listed, f.files = true, l.files
+	return f.files, nil
 }
+
+func (f *folder) Close() error { return nil }
 
 // Cause strips the path from a file system's error, which would otherwise show
 // where the sources happen to lie.
@@ -67,71 +68,39 @@ func Cause(err error) error {
 	return err
 }
 
-// root is a path that the user gave.
-type root struct {
-	given string // absolute
-	real  string // with links resolved
-	info  fs.FileInfo
-}
-
-func newRoot(p string) (r root, err error) {
-	if r.info, err = os.Stat(p); err != nil {
-		return r, err
-	}
-	if r.given, err = filepath.Abs(p); err != nil {
-		return r, err
-	}
-	r.real, err = filepath.EvalSymlinks(r.given)
-	return r, err
-}
-
-// name returns the shortest end of the root's path that no other path ends with.
-func (r root) name(all []root) string {
-	if len(all) == 1 && r.info.IsDir() {
-		return ""
-	}
-	parts := strings.Split(filepath.ToSlash(r.given), "/")
-	for n := 1; ; n++ {
-		name := path.Join(parts[len(parts)-n:]...)
-		shared := func(other root) bool {
-			return other.real != r.real && strings.HasSuffix(filepath.ToSlash(other.given), "/"+name)
-		}
-		if n == len(parts) || !slices.ContainsFunc(all, shared) {
-			return name
-		}
-	}
-}
-
 type lister struct {
+	ctx     context.Context
+	root    string // with links resolved
 	exclude fs.FileInfo
 	seen    map[string]bool // by real path
 	files   []File
-	links   []File
+	links   [][2]string // name and path
+	settled time.Time
 }
 
-func (l *lister) listRoot(r root, name string) error {
-	if err := l.add(name, r.real, r.info.Mode()); err != nil {
+func (l *lister) list(mode fs.FileMode) error {
+	if err := l.add("", l.root, mode); err != nil {
 		return err
 	}
 	// Links go last, so a file that is also reached directly has its own name.
 	for ; len(l.links) > 0; l.links = l.links[1:] {
-		link := l.links[0]
-		if link.Err = l.follow(link, r.real); link.Err != nil {
-			l.files = append(l.files, link)
+		name := l.links[0][0]
+		if err := l.follow(name, l.links[0][1]); err != nil {
+			l.files = append(l.files, File{Name: name, Err: err})
 		}
 	}
-	return nil
+	return l.ctx.Err()
 }
 
-func (l *lister) follow(link File, root string) error {
-	target, err := newRoot(link.Path)
+func (l *lister) follow(name, link string) error {
+	target, err := newRoot(link)
 	if err != nil {
 		return fmt.Errorf("a broken link: %w", Cause(err))
 	}
-	if within, err := filepath.Rel(root, target.real); err != nil || !filepath.IsLocal(within) {
+	if within, err := filepath.Rel(l.root, target.real); err != nil || !filepath.IsLocal(within) {
 		return errors.New("a link that leaves the source's folder")
 	}
-	return Cause(l.add(link.Name, target.real, target.info.Mode()))
+	return Cause(l.add(name, target.real, target.info.Mode()))
 }
 
 // add lists a file, or all under a folder.
@@ -140,22 +109,47 @@ func (l *lister) add(name, real string, mode fs.FileMode) error {
 		return nil
 	}
 	l.seen[real] = true
-	file := File{Name: strings.ToValidUTF8(name, "\uFFFD"), Path: real}
 	switch {
 	case mode&fs.ModeSymlink != 0:
-		l.links = append(l.links, file)
+		l.links = append(l.links, [2]string{name, real})
+		return nil
 	case mode.IsRegular():
-		l.files = append(l.files, file)
+		return l.addFile(name, real)
 	case mode.IsDir():
-		return l.addFolder(file.Name, real)
-	default:
-		return errors.New("not a regular file")
+		return l.addFolder(name, real)
 	}
+	return errors.New("not a regular file")
+}
+
+// addFile takes the time of the last change into the version, as no program can set it back.
+func (l *lister) addFile(name, real string) error {
+	var stat unix.Stat_t
+	if err := unix.Lstat(real, &stat); err != nil {
+		return err
+	}
+	tick := 20 * time.Millisecond
+	if stat.Ctim.Nsec == 0 { // the file system counts whole seconds, or pairs of them
+		tick = 2 * time.Second
+	}
+	if changed := time.Unix(stat.Ctim.Unix()); changed.Add(tick).After(l.settled) && changed.Before(time.Now()) {
+		l.settled = changed.Add(tick)
+	}
+	root := l.root
+	l.files = append(l.files, File{
+		Name: name, Size: stat.Size, Version: fmt.Sprintf("%x-%x-%x", stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()),
+		Open: func(context.Context) (io.ReadCloser, error) {
+			if real == root {
+				return os.Open(real)
+			}
+			// A link may have taken the file's place since it was listed.
+			return os.OpenInRoot(root, "."+string(filepath.Separator)+real[len(root):])
+		},
+	})
 	return nil
 }
 
 func (l *lister) addFolder(name, real string) error {
-	if info, err := os.Stat(real); err == nil && os.SameFile(info, l.exclude) {
+	if info, err := os.Stat(real); err == nil && os.SameFile(info, l.exclude) || l.ctx.Err() != nil {
 		return nil
 	}
 	entries, err := os.ReadDir(real)
@@ -163,12 +157,12 @@ func (l *lister) addFolder(name, real string) error {
 		return err
 	}
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), ".") {
+		if strings.HasPrefix(entry.Name(), ".") || entry.Name() == "lost+found" {
 			continue
 		}
-		child := File{Name: path.Join(name, entry.Name()), Path: filepath.Join(real, entry.Name())}
-		if child.Err = Cause(l.add(child.Name, child.Path, entry.Type())); child.Err != nil {
-			l.files = append(l.files, child)
+		child := path.Join(name, strings.ToValidUTF8(entry.Name(), "\uFFFD"))
+		if err := l.add(child, filepath.Join(real, entry.Name()), entry.Type()); err != nil {
+			l.files = append(l.files, File{Name: child, Err: Cause(err)})
 		}
 	}
 	return nil

@@ -4,10 +4,14 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 // tree makes files in a new working folder. "a -> b" makes a link.
@@ -29,17 +33,20 @@ func tree(t *testing.T, entries ...string) {
 
 func expectListing(t *testing.T, paths, want string) {
 	t.Helper()
-	files, err := List(strings.Fields(paths), "docs/index")
-	if err != nil {
-		t.Fatal(err)
-	}
+	sources, err := Paths(strings.Fields(paths), "docs/index", false)
+	require.NoError(t, err)
 	var names []string
-	for _, f := range files {
-		if f.Err != nil {
-			f.Name += " (" + f.Err.Error() + ")"
+	for _, s := range sources {
+		files, err := s.Files(t.Context())
+		require.NoError(t, err)
+		for _, f := range files {
+			if f.Name = path.Join(s.Name, f.Name); f.Err != nil {
+				f.Name += " (" + f.Err.Error() + ")"
+			}
+			names = append(names, f.Name)
 		}
-		names = append(names, f.Name)
 	}
+	slices.Sort(names)
 	if got := strings.Join(names, ", "); got != want {
 		t.Errorf("%s:\n got %s\nwant %s", paths, got, want)
 	}
@@ -75,12 +82,40 @@ func TestLinksStayInTheirRoot(t *testing.T) {
 
 func TestBadPathsAreErrors(t *testing.T) {
 	tree(t, "docs/a.md")
-	if _, err := List([]string{"docs", "typo"}, "index"); !errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), "typo") {
+	if _, err := Paths([]string{"docs", "typo"}, "index", false); !errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), "typo") {
 		t.Errorf("a missing path gave %v", err)
 	}
 	for _, paths := range [][]string{nil, {""}, {"docs"}} {
-		if files, err := List(paths, "docs"); err == nil {
+		if files, err := Paths(paths, "docs", false); err == nil {
 			t.Errorf("%q gave %v", paths, files)
 		}
 	}
+}
+
+func TestEveryWriteChangesAFoldersRevision(t *testing.T) {
+	tree(t, "docs/a.md")
+	info, err := os.Stat("docs/a.md")
+	require.NoError(t, err)
+	seen := map[string]bool{}
+	for i := range 10 {
+		require.NoError(t, os.WriteFile("docs/a.md", []byte{byte(i)}, 0o666))
+		require.NoError(t, os.Chtimes("docs/a.md", info.ModTime(), info.ModTime()))
+		for range 2 {
+			revision, err := Folder("docs").Revision(t.Context())
+			require.NoError(t, err)
+			seen[revision] = true
+		}
+	}
+	require.Len(t, seen, 10)
+}
+
+func TestALinkThatReplacesAListedFileStaysInTheRoot(t *testing.T) {
+	tree(t, "private.md", "docs/a.md")
+	files, err := Folder("docs").Files(t.Context())
+	require.NoError(t, err)
+	handle, err := files[0].Open(t.Context())
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(handle.Close(), os.Remove("docs/a.md"), os.Symlink("../private.md", "docs/a.md")))
+	_, err = files[0].Open(t.Context())
+	require.ErrorContains(t, err, "escapes")
 }
