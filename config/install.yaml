@@ -182,6 +182,67 @@ spec:
               gate:
                 description: Gate holds back a release that does badly on golden questions.
                 properties:
+                  bucket:
+                    description: BucketSource is a folder, or one object, of a bucket
+                      or an Azure container.
+                    properties:
+                      bucketName:
+                        maxLength: 222
+                        pattern: ^\$?\w[\w.-]*$
+                        type: string
+                      endpoint:
+                        description: Endpoint is a URL or a host. The default is the
+                          provider's own.
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a URL or a host, with any credentials in
+                            secretRef
+                          rule: self.matches('^[^@?#]+$')
+                      insecure:
+                        description: Insecure reaches an endpoint that has no scheme
+                          by plain HTTP.
+                        type: boolean
+                      prefix:
+                        maxLength: 1024
+                        type: string
+                      provider:
+                        default: generic
+                        description: Provider is generic for any S3 server.
+                        enum:
+                        - generic
+                        - aws
+                        - gcp
+                        - azure
+                        type: string
+                      region:
+                        maxLength: 64
+                        type: string
+                      secretRef:
+                        description: |-
+                          SecretRef names a Secret with accesskey and secretkey, serviceaccount,
+                          accountKey or sasKey.
+                        properties:
+                          name:
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      workloadIdentity:
+                        description: WorkloadIdentity uses the identity that the cloud
+                          gives the Job's pod.
+                        type: boolean
+                    required:
+                    - bucketName
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set at most one of secretRef and workloadIdentity
+                      rule: '!has(self.secretRef) || !has(self.workloadIdentity) ||
+                        !self.workloadIdentity'
+                    - message: an Azure container needs an endpoint
+                      rule: self.provider != 'azure' || has(self.endpoint)
                   configMap:
                     description: ConfigMap names a ConfigMap; each key of data and
                       binaryData is a file.
@@ -193,6 +254,104 @@ spec:
                     required:
                     - name
                     type: object
+                  exclude:
+                    description: Exclude leaves out the files that match.
+                    items:
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  git:
+                    description: GitSource is a repository at a branch, a tag, a commit,
+                      or else its default branch.
+                    properties:
+                      branch:
+                        maxLength: 256
+                        type: string
+                      commit:
+                        description: Commit is a whole hash. Branch may say where
+                          to look for it.
+                        pattern: ^[0-9a-fA-F]{40}$
+                        type: string
+                      paths:
+                        description: Paths narrows the repository. A plain name counts
+                          from its root.
+                        items:
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      secretRef:
+                        description: |-
+                          SecretRef names a Secret with username and password, bearerToken, or
+                          identity and known_hosts.
+                        properties:
+                          name:
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      tag:
+                        maxLength: 256
+                        type: string
+                      url:
+                        description: URL is https://, http://, ssh:// or USER@HOST:PATH.
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be https://, http://, ssh:// or USER@HOST:PATH,
+                            with any credentials in secretRef
+                          rule: self.matches('^(https?://[^/@]+(/|$)|ssh://([^/@:]+@)?[^/@]+/|[^/@:]+@[^/@:]+:)')
+                    required:
+                    - url
+                    type: object
+                    x-kubernetes-validations:
+                    - message: a tag cannot be given with a branch or a commit
+                      rule: '!has(self.tag) || !has(self.branch) && !has(self.commit)'
+                  http:
+                    description: HTTPSource is one file, or a tar or zip archive.
+                    properties:
+                      digest:
+                        description: Digest pins the content.
+                        pattern: ^(sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128})$
+                        type: string
+                      secretRef:
+                        description: SecretRef names a Secret with username and password,
+                          or bearerToken.
+                        properties:
+                          name:
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      url:
+                        maxLength: 2048
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be https:// or http://, with any credentials
+                            in secretRef
+                          rule: self.matches('^https?://[^/@?#]+([/?#]|$)')
+                    required:
+                    - url
+                    type: object
+                  include:
+                    description: Include keeps only the files that match. The patterns
+                      are those of .gitignore.
+                    items:
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
                   inline:
                     description: Inline holds the files themselves.
                     items:
@@ -235,17 +394,73 @@ spec:
                     maximum: 1
                     minimum: 0
                     type: number
+                  oci:
+                    description: OCISource is an artifact in a registry, at a digest,
+                      a tag, or else "latest".
+                    properties:
+                      digest:
+                        description: Digest is an algorithm and a hash, as in sha256:HEX.
+                        pattern: ^(sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128})$
+                        type: string
+                      insecure:
+                        description: Insecure uses plain HTTP.
+                        type: boolean
+                      secretRef:
+                        description: SecretRef names a Secret with .dockerconfigjson,
+                          or username and password.
+                        properties:
+                          name:
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      tag:
+                        pattern: ^\w[\w.-]{0,127}$
+                        type: string
+                      url:
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be oci://HOST/REPOSITORY, with the tag, digest
+                            and credentials given apart
+                          rule: self.matches('^oci://[^/@]+/[a-z0-9._/-]+$')
+                    required:
+                    - url
+                    type: object
                   questions:
                     default: questions.jsonl
-                    description: Questions names the file of questions, in the format
-                      of `unirvqa eval`.
+                    description: Questions is the path of the file of questions, in
+                      the format of `unirvqa eval`.
                     maxLength: 200
-                    pattern: ^[A-Za-z0-9_][A-Za-z0-9_.-]*$
+                    pattern: ^[A-Za-z0-9_][A-Za-z0-9_.-]*(/[A-Za-z0-9_][A-Za-z0-9_.-]*)*$
                     type: string
+                  volume:
+                    description: Volume names a folder on a PersistentVolumeClaim
+                      in the same namespace.
+                    properties:
+                      claimName:
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      path:
+                        description: Path is a folder below the volume's root.
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be relative, with no '..'
+                          rule: '!self.startsWith(''/'') && !self.matches(''(^|/)[.][.](/|$)'')'
+                    required:
+                    - claimName
+                    type: object
                 type: object
                 x-kubernetes-validations:
-                - message: set exactly one of inline and configMap
-                  rule: has(self.inline) != has(self.configMap)
+                - message: set exactly one of inline, configMap, git, bucket, http,
+                    oci and volume
+                  rule: '[has(self.inline), has(self.configMap), has(self.git), has(self.bucket),
+                    has(self.http), has(self.oci), has(self.volume)].exists_one(x,
+                    x)'
               knowledgeBaseRefs:
                 description: KnowledgeBaseRefs are searched together. With none, the
                   model guesses.
@@ -1111,7 +1326,7 @@ spec:
             description: KnowledgeBaseSpec lists the sources to index.
             properties:
               build:
-                description: Build holds the settings of the build Job's pod.
+                description: BuildSettings say where builds run.
                 properties:
                   gpus:
                     description: |-
@@ -1175,6 +1390,14 @@ spec:
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
+                  shards:
+                    description: |-
+                      Shards is the number of pods that share the encoding of a large change.
+                      None waits for another, so there may be fewer GPUs than shards.
+                    format: int32
+                    maximum: 100
+                    minimum: 1
+                    type: integer
                   tolerations:
                     items:
                       description: |-
@@ -1221,7 +1444,7 @@ spec:
                 default: 5m
                 description: |-
                   Interval is the time between checks of the sources and the stored
-                  indexes. Edits to inline and ConfigMap sources are seen at once.
+                  indexes. Inline, ConfigMap and Flux sources are watched.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -1240,8 +1463,73 @@ spec:
                 type: object
               sources:
                 items:
-                  description: Source is a named set of files.
+                  description: Source is a named set of files, and how to read them.
                   properties:
+                    allowEmpty:
+                      description: AllowEmpty lets a source that had knowledge have
+                        none.
+                      type: boolean
+                    bucket:
+                      description: BucketSource is a folder, or one object, of a bucket
+                        or an Azure container.
+                      properties:
+                        bucketName:
+                          maxLength: 222
+                          pattern: ^\$?\w[\w.-]*$
+                          type: string
+                        endpoint:
+                          description: Endpoint is a URL or a host. The default is
+                            the provider's own.
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a URL or a host, with any credentials
+                              in secretRef
+                            rule: self.matches('^[^@?#]+$')
+                        insecure:
+                          description: Insecure reaches an endpoint that has no scheme
+                            by plain HTTP.
+                          type: boolean
+                        prefix:
+                          maxLength: 1024
+                          type: string
+                        provider:
+                          default: generic
+                          description: Provider is generic for any S3 server.
+                          enum:
+                          - generic
+                          - aws
+                          - gcp
+                          - azure
+                          type: string
+                        region:
+                          maxLength: 64
+                          type: string
+                        secretRef:
+                          description: |-
+                            SecretRef names a Secret with accesskey and secretkey, serviceaccount,
+                            accountKey or sasKey.
+                          properties:
+                            name:
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        workloadIdentity:
+                          description: WorkloadIdentity uses the identity that the
+                            cloud gives the Job's pod.
+                          type: boolean
+                      required:
+                      - bucketName
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set at most one of secretRef and workloadIdentity
+                        rule: '!has(self.secretRef) || !has(self.workloadIdentity)
+                          || !self.workloadIdentity'
+                      - message: an Azure container needs an endpoint
+                        rule: self.provider != 'azure' || has(self.endpoint)
                     configMap:
                       description: ConfigMap names a ConfigMap; each key of data and
                         binaryData is a file.
@@ -1253,6 +1541,123 @@ spec:
                       required:
                       - name
                       type: object
+                    exclude:
+                      description: Exclude leaves out the files that match.
+                      items:
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    flux:
+                      description: FluxSource names a source of Flux in the same namespace.
+                        Its artifact is read.
+                      properties:
+                        kind:
+                          enum:
+                          - GitRepository
+                          - OCIRepository
+                          - Bucket
+                          - ExternalArtifact
+                          type: string
+                        name:
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                    git:
+                      description: GitSource is a repository at a branch, a tag, a
+                        commit, or else its default branch.
+                      properties:
+                        branch:
+                          maxLength: 256
+                          type: string
+                        commit:
+                          description: Commit is a whole hash. Branch may say where
+                            to look for it.
+                          pattern: ^[0-9a-fA-F]{40}$
+                          type: string
+                        paths:
+                          description: Paths narrows the repository. A plain name
+                            counts from its root.
+                          items:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        secretRef:
+                          description: |-
+                            SecretRef names a Secret with username and password, bearerToken, or
+                            identity and known_hosts.
+                          properties:
+                            name:
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        tag:
+                          maxLength: 256
+                          type: string
+                        url:
+                          description: URL is https://, http://, ssh:// or USER@HOST:PATH.
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be https://, http://, ssh:// or USER@HOST:PATH,
+                              with any credentials in secretRef
+                            rule: self.matches('^(https?://[^/@]+(/|$)|ssh://([^/@:]+@)?[^/@]+/|[^/@:]+@[^/@:]+:)')
+                      required:
+                      - url
+                      type: object
+                      x-kubernetes-validations:
+                      - message: a tag cannot be given with a branch or a commit
+                        rule: '!has(self.tag) || !has(self.branch) && !has(self.commit)'
+                    http:
+                      description: HTTPSource is one file, or a tar or zip archive.
+                      properties:
+                        digest:
+                          description: Digest pins the content.
+                          pattern: ^(sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128})$
+                          type: string
+                        secretRef:
+                          description: SecretRef names a Secret with username and
+                            password, or bearerToken.
+                          properties:
+                            name:
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        url:
+                          maxLength: 2048
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be https:// or http://, with any credentials
+                              in secretRef
+                            rule: self.matches('^https?://[^/@?#]+([/?#]|$)')
+                      required:
+                      - url
+                      type: object
+                    include:
+                      description: Include keeps only the files that match. The patterns
+                        are those of .gitignore.
+                      items:
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
                     inline:
                       description: Inline holds the files themselves.
                       items:
@@ -1276,17 +1681,128 @@ spec:
                       x-kubernetes-list-map-keys:
                       - name
                       x-kubernetes-list-type: map
+                    link:
+                      description: |-
+                        Link is a template for each passage's URL. It may hold {path}, {revision},
+                        {id}, {page}, {line} and {row}.
+                      maxLength: 2048
+                      type: string
+                    metadata:
+                      additionalProperties:
+                        type: string
+                      description: Metadata is given to every passage, for requests
+                        to filter on.
+                      maxProperties: 32
+                      type: object
                     name:
                       description: Name leads the source of each passage, as in NAME/FILE.
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
+                    oci:
+                      description: OCISource is an artifact in a registry, at a digest,
+                        a tag, or else "latest".
+                      properties:
+                        digest:
+                          description: Digest is an algorithm and a hash, as in sha256:HEX.
+                          pattern: ^(sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128})$
+                          type: string
+                        insecure:
+                          description: Insecure uses plain HTTP.
+                          type: boolean
+                        secretRef:
+                          description: SecretRef names a Secret with .dockerconfigjson,
+                            or username and password.
+                          properties:
+                            name:
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        tag:
+                          pattern: ^\w[\w.-]{0,127}$
+                          type: string
+                        url:
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be oci://HOST/REPOSITORY, with the tag,
+                              digest and credentials given apart
+                            rule: self.matches('^oci://[^/@]+/[a-z0-9._/-]+$')
+                      required:
+                      - url
+                      type: object
+                    tables:
+                      items:
+                        description: |-
+                          Table maps columns, which it names by their headers. If it names any column,
+                          those that it leaves out are never stored.
+                        properties:
+                          files:
+                            description: Files are the files that it applies to. None
+                              means all.
+                            items:
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            maxItems: 64
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          id:
+                            type: string
+                          metadata:
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          pictures:
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          sheet:
+                            description: Sheet is the one sheet of a workbook to read.
+                            type: string
+                          text:
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          title:
+                            type: string
+                        type: object
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    volume:
+                      description: Volume names a folder on a PersistentVolumeClaim
+                        in the same namespace.
+                      properties:
+                        claimName:
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                        path:
+                          description: Path is a folder below the volume's root.
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be relative, with no '..'
+                            rule: '!self.startsWith(''/'') && !self.matches(''(^|/)[.][.](/|$)'')'
+                      required:
+                      - claimName
+                      type: object
                   required:
                   - name
                   type: object
                   x-kubernetes-validations:
-                  - message: set exactly one of inline and configMap
-                    rule: has(self.inline) != has(self.configMap)
+                  - message: set exactly one of inline, configMap, git, bucket, http,
+                      oci, volume and flux
+                    rule: '[has(self.inline), has(self.configMap), has(self.git),
+                      has(self.bucket), has(self.http), has(self.oci), has(self.volume),
+                      has(self.flux)].exists_one(x, x)'
                 maxItems: 64
                 minItems: 1
                 type: array
@@ -1302,8 +1818,97 @@ spec:
           status:
             default:
               observedGeneration: -1
-            description: KnowledgeBaseStatus is the outcome of the builds.
+            description: KnowledgeBaseStatus is the outcome of the checks and builds.
             properties:
+              builds:
+                description: Builds has an entry for each index that is behind.
+                items:
+                  description: Build is an index on its way.
+                  properties:
+                    checkpoint:
+                      description: |-
+                        Checkpoint addresses the work so far in the store, and Parts what each
+                        shard has added to it. The next Job resumes from them.
+                      type: string
+                    done:
+                      format: int64
+                      type: integer
+                    linker:
+                      description: Linker is the digest of what links a photo to titles,
+                        if the model has that.
+                      type: string
+                    parts:
+                      items:
+                        type: string
+                      maxItems: 100
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    retriever:
+                      description: Retriever is the digest of what encodes passages.
+                      type: string
+                    sharded:
+                      description: Sharded is set once the sources are read, if shards
+                        do the encoding.
+                      properties:
+                        encoded:
+                          description: Encoded says that all shards are done.
+                          type: boolean
+                        inputs:
+                          description: Inputs, Read and Provider will be the index's.
+                          type: string
+                        provider:
+                          type: string
+                        read:
+                          type: string
+                        shards:
+                          format: int32
+                          type: integer
+                        terms:
+                          description: Terms is a digest of the spec that the build
+                            began under.
+                          type: string
+                      required:
+                      - inputs
+                      - provider
+                      - shards
+                      - terms
+                      type: object
+                    stage:
+                      description: Stage is what the Job last said it was doing, and
+                        Done and Total how far it was.
+                      type: string
+                    total:
+                      format: int64
+                      type: integer
+                  required:
+                  - retriever
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              check:
+                description: Check is the last time that a Job asked the sources for
+                  their revisions.
+                properties:
+                  request:
+                    type: string
+                  round:
+                    description: |-
+                      Round rises when a check calls for a build, although it saw the same
+                      revisions as the check before.
+                    format: int64
+                    type: integer
+                  terms:
+                    description: |-
+                      Terms is a digest of the sources that were asked, and Request the value of
+                      lastHandledReconcileAt then.
+                    type: string
+                  time:
+                    format: date-time
+                    type: string
+                required:
+                - terms
+                - time
+                type: object
               conditions:
                 items:
                   description: Condition contains details for one aspect of the current
@@ -1369,6 +1974,11 @@ spec:
                   description: Index describes the newest generation built for one
                     retriever.
                   properties:
+                    base:
+                      description: |-
+                        Base is where the next build starts: the same knowledge, with the last
+                        build's record of the files.
+                      type: string
                     builtAt:
                       format: date-time
                       type: string
@@ -1383,8 +1993,14 @@ spec:
                     generation:
                       description: Generation addresses the index in the store.
                       type: string
+                    id:
+                      description: |-
+                        ID is a digest of the knowledge in it. A build that keeps the ID keeps
+                        the Generation too, and so makes no new release.
+                      type: string
                     inputs:
-                      description: Inputs is a digest of the sources that were read.
+                      description: Inputs is the value of status.inputs that the index
+                        is up to date with.
                       type: string
                     linker:
                       description: Linker is the digest of what links a photo to titles,
@@ -1393,8 +2009,15 @@ spec:
                     passages:
                       format: int64
                       type: integer
+                    pictures:
+                      format: int64
+                      type: integer
                     provider:
                       description: Provider is the execution provider that encoded.
+                      type: string
+                    read:
+                      description: Read is a digest of the sources at the revisions
+                        that the build read.
                       type: string
                     removed:
                       format: int64
@@ -1402,9 +2025,14 @@ spec:
                     retriever:
                       description: Retriever is the digest of what encodes passages.
                       type: string
+                    size:
+                      description: Size is in bytes.
+                      format: int64
+                      type: integer
                     skipped:
                       items:
-                        description: Skipped is a file that a build left out.
+                        description: Skipped is a file, or a part of one, that a build
+                          left out.
                         properties:
                           reason:
                             type: string
@@ -1418,10 +2046,38 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     skippedCount:
-                      description: SkippedCount is the number of files left out; Skipped
+                      description: |-
+                        SkippedCount is the number of files, pages and rows left out; Skipped
                         lists the first.
                       format: int64
                       type: integer
+                    sources:
+                      items:
+                        description: IndexedSource is what an index holds of one source.
+                        properties:
+                          documents:
+                            format: int64
+                            type: integer
+                          files:
+                            format: int64
+                            type: integer
+                          name:
+                            type: string
+                          passages:
+                            format: int64
+                            type: integer
+                          revision:
+                            description: Revision is the one that the build read.
+                            type: string
+                        required:
+                        - documents
+                        - files
+                        - name
+                        - passages
+                        type: object
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
                   required:
                   - builtAt
                   - documents
@@ -1436,7 +2092,7 @@ spec:
                 x-kubernetes-list-type: atomic
               inputs:
                 description: |-
-                  Inputs is a digest of the sources as last read. An index with the same
+                  Inputs is a digest of the sources as last seen. An index with the same
                   inputs is up to date.
                 type: string
               lastHandledReconcileAt:
@@ -1449,6 +2105,24 @@ spec:
                   describe.
                 format: int64
                 type: integer
+              sources:
+                items:
+                  description: SourceStatus is a source as it was last seen.
+                  properties:
+                    error:
+                      description: Error says why it could not be read.
+                      type: string
+                    name:
+                      type: string
+                    revision:
+                      description: Revision is empty if the source cannot tell.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec
@@ -1640,6 +2314,67 @@ spec:
                 description: Source holds unirvqa.json and the checkpoints that it
                   names.
                 properties:
+                  bucket:
+                    description: BucketSource is a folder, or one object, of a bucket
+                      or an Azure container.
+                    properties:
+                      bucketName:
+                        maxLength: 222
+                        pattern: ^\$?\w[\w.-]*$
+                        type: string
+                      endpoint:
+                        description: Endpoint is a URL or a host. The default is the
+                          provider's own.
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a URL or a host, with any credentials in
+                            secretRef
+                          rule: self.matches('^[^@?#]+$')
+                      insecure:
+                        description: Insecure reaches an endpoint that has no scheme
+                          by plain HTTP.
+                        type: boolean
+                      prefix:
+                        maxLength: 1024
+                        type: string
+                      provider:
+                        default: generic
+                        description: Provider is generic for any S3 server.
+                        enum:
+                        - generic
+                        - aws
+                        - gcp
+                        - azure
+                        type: string
+                      region:
+                        maxLength: 64
+                        type: string
+                      secretRef:
+                        description: |-
+                          SecretRef names a Secret with accesskey and secretkey, serviceaccount,
+                          accountKey or sasKey.
+                        properties:
+                          name:
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      workloadIdentity:
+                        description: WorkloadIdentity uses the identity that the cloud
+                          gives the Job's pod.
+                        type: boolean
+                    required:
+                    - bucketName
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set at most one of secretRef and workloadIdentity
+                      rule: '!has(self.secretRef) || !has(self.workloadIdentity) ||
+                        !self.workloadIdentity'
+                    - message: an Azure container needs an endpoint
+                      rule: self.provider != 'azure' || has(self.endpoint)
                   huggingFace:
                     description: HuggingFaceSource is a repository on the hub, or
                       on its mirror.
@@ -1670,6 +2405,41 @@ spec:
                     required:
                     - repo
                     type: object
+                  oci:
+                    description: OCISource is an artifact in a registry, at a digest,
+                      a tag, or else "latest".
+                    properties:
+                      digest:
+                        description: Digest is an algorithm and a hash, as in sha256:HEX.
+                        pattern: ^(sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128})$
+                        type: string
+                      insecure:
+                        description: Insecure uses plain HTTP.
+                        type: boolean
+                      secretRef:
+                        description: SecretRef names a Secret with .dockerconfigjson,
+                          or username and password.
+                        properties:
+                          name:
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      tag:
+                        pattern: ^\w[\w.-]{0,127}$
+                        type: string
+                      url:
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be oci://HOST/REPOSITORY, with the tag, digest
+                            and credentials given apart
+                          rule: self.matches('^oci://[^/@]+/[a-z0-9._/-]+$')
+                    required:
+                    - url
+                    type: object
                   volume:
                     description: Volume names a folder on a PersistentVolumeClaim
                       in the same namespace.
@@ -1690,8 +2460,9 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-validations:
-                - message: set exactly one of huggingFace and volume
-                  rule: has(self.huggingFace) != has(self.volume)
+                - message: set exactly one of huggingFace, bucket, oci and volume
+                  rule: '[has(self.huggingFace), has(self.bucket), has(self.oci),
+                    has(self.volume)].exists_one(x, x)'
               suspend:
                 description: Suspend stops reconciliation. An imported model stays
                   in use.
@@ -1727,6 +2498,10 @@ spec:
                     type: string
                   retriever:
                     description: Retriever is the digest of what encodes passages.
+                    type: string
+                  revision:
+                    description: Revision is that of the bucket or the OCI artifact
+                      that was read.
                     type: string
                   size:
                     description: Size is in bytes.
@@ -1843,27 +2618,38 @@ spec:
     - name: spec-changes
       expression: oldObject == null || object.spec != oldObject.spec
   variables:
+    - name: places
+      expression: >-
+        object.spec.?sources.orValue([]) + ['source', 'gate'].filter(f, f in object.spec).map(f, object.spec[f])
     - name: needsPods
       expression: >-
         ['import', 'build', 'pod'].exists(f, f in object.spec &&
         ('serviceAccountName' in object.spec[f] || 'image' in object.spec[f])) ||
         has(object.spec.cache) ||
-        object.spec.?source.?volume.hasValue() ||
-        object.spec.?source.?huggingFace.?secretRef.hasValue() ||
-        object.spec.?auth.?apiKeySecretRef.hasValue()
+        object.spec.?auth.?apiKeySecretRef.hasValue() ||
+        variables.places.exists(p, has(p.volume) || p.?bucket.?workloadIdentity.orValue(false) == true ||
+        ['huggingFace', 'git', 'bucket', 'http', 'oci'].exists(k, k in p && 'secretRef' in p[k]))
     - name: configMaps
-      expression: >-
-        (object.spec.?sources.orValue([]) + (has(object.spec.gate) ? [object.spec.gate] : []))
-        .filter(s, has(s.configMap)).map(s, string(s.configMap.name))
+      expression: variables.places.filter(p, has(p.configMap)).map(p, string(p.configMap.name))
     - name: readsAll
       expression: authorizer.group('').resource('configmaps').namespace(request.namespace).check('get').allowed()
+    - name: flux
+      expression: variables.places.filter(p, has(p.flux)).map(p, p.flux)
+    - name: fluxResources
+      expression: >-
+        {'GitRepository': 'gitrepositories', 'OCIRepository': 'ocirepositories', 'Bucket': 'buckets', 'ExternalArtifact': 'externalartifacts'}
   validations:
     - expression: >-
         !variables.needsPods || authorizer.group('').resource('pods').namespace(request.namespace).check('create').allowed()
-      message: naming a Secret, ServiceAccount, claim or image takes the right to create pods in the namespace
+      message: naming a Secret, ServiceAccount, claim, image or workload identity takes the right to create pods in the namespace
       reason: Forbidden
     - expression: size(variables.configMaps) <= 8 || variables.readsAll
       message: naming more than 8 ConfigMaps takes the right to get every ConfigMap in the namespace
+      reason: Forbidden
+    - expression: >-
+        size(variables.flux) <= 8 ||
+        authorizer.group('source.toolkit.fluxcd.io').resource('*').namespace(request.namespace).check('get').allowed()
+      message: naming more than 8 Flux sources takes the right to get every resource of source.toolkit.fluxcd.io in the namespace
       reason: Forbidden
     - expression: >-
         size(variables.configMaps) <= 0 || variables.readsAll ||
@@ -1871,9 +2657,21 @@ spec:
       messageExpression: "'naming ConfigMap ' + variables.configMaps[0] + ' takes the right to get it'"
       reason: Forbidden
     - expression: >-
+        size(variables.flux) <= 0 ||
+        authorizer.group('source.toolkit.fluxcd.io').resource(variables.fluxResources[variables.flux[0].kind])
+        .namespace(request.namespace).name(variables.flux[0].name).check('get').allowed()
+      messageExpression: "'naming Flux source ' + string(variables.flux[0].name) + ' takes the right to get it'"
+      reason: Forbidden
+    - expression: >-
         size(variables.configMaps) <= 1 || variables.readsAll ||
         authorizer.group('').resource('configmaps').namespace(request.namespace).name(variables.configMaps[1]).check('get').allowed()
       messageExpression: "'naming ConfigMap ' + variables.configMaps[1] + ' takes the right to get it'"
+      reason: Forbidden
+    - expression: >-
+        size(variables.flux) <= 1 ||
+        authorizer.group('source.toolkit.fluxcd.io').resource(variables.fluxResources[variables.flux[1].kind])
+        .namespace(request.namespace).name(variables.flux[1].name).check('get').allowed()
+      messageExpression: "'naming Flux source ' + string(variables.flux[1].name) + ' takes the right to get it'"
       reason: Forbidden
     - expression: >-
         size(variables.configMaps) <= 2 || variables.readsAll ||
@@ -1881,9 +2679,21 @@ spec:
       messageExpression: "'naming ConfigMap ' + variables.configMaps[2] + ' takes the right to get it'"
       reason: Forbidden
     - expression: >-
+        size(variables.flux) <= 2 ||
+        authorizer.group('source.toolkit.fluxcd.io').resource(variables.fluxResources[variables.flux[2].kind])
+        .namespace(request.namespace).name(variables.flux[2].name).check('get').allowed()
+      messageExpression: "'naming Flux source ' + string(variables.flux[2].name) + ' takes the right to get it'"
+      reason: Forbidden
+    - expression: >-
         size(variables.configMaps) <= 3 || variables.readsAll ||
         authorizer.group('').resource('configmaps').namespace(request.namespace).name(variables.configMaps[3]).check('get').allowed()
       messageExpression: "'naming ConfigMap ' + variables.configMaps[3] + ' takes the right to get it'"
+      reason: Forbidden
+    - expression: >-
+        size(variables.flux) <= 3 ||
+        authorizer.group('source.toolkit.fluxcd.io').resource(variables.fluxResources[variables.flux[3].kind])
+        .namespace(request.namespace).name(variables.flux[3].name).check('get').allowed()
+      messageExpression: "'naming Flux source ' + string(variables.flux[3].name) + ' takes the right to get it'"
       reason: Forbidden
     - expression: >-
         size(variables.configMaps) <= 4 || variables.readsAll ||
@@ -1891,9 +2701,21 @@ spec:
       messageExpression: "'naming ConfigMap ' + variables.configMaps[4] + ' takes the right to get it'"
       reason: Forbidden
     - expression: >-
+        size(variables.flux) <= 4 ||
+        authorizer.group('source.toolkit.fluxcd.io').resource(variables.fluxResources[variables.flux[4].kind])
+        .namespace(request.namespace).name(variables.flux[4].name).check('get').allowed()
+      messageExpression: "'naming Flux source ' + string(variables.flux[4].name) + ' takes the right to get it'"
+      reason: Forbidden
+    - expression: >-
         size(variables.configMaps) <= 5 || variables.readsAll ||
         authorizer.group('').resource('configmaps').namespace(request.namespace).name(variables.configMaps[5]).check('get').allowed()
       messageExpression: "'naming ConfigMap ' + variables.configMaps[5] + ' takes the right to get it'"
+      reason: Forbidden
+    - expression: >-
+        size(variables.flux) <= 5 ||
+        authorizer.group('source.toolkit.fluxcd.io').resource(variables.fluxResources[variables.flux[5].kind])
+        .namespace(request.namespace).name(variables.flux[5].name).check('get').allowed()
+      messageExpression: "'naming Flux source ' + string(variables.flux[5].name) + ' takes the right to get it'"
       reason: Forbidden
     - expression: >-
         size(variables.configMaps) <= 6 || variables.readsAll ||
@@ -1901,9 +2723,21 @@ spec:
       messageExpression: "'naming ConfigMap ' + variables.configMaps[6] + ' takes the right to get it'"
       reason: Forbidden
     - expression: >-
+        size(variables.flux) <= 6 ||
+        authorizer.group('source.toolkit.fluxcd.io').resource(variables.fluxResources[variables.flux[6].kind])
+        .namespace(request.namespace).name(variables.flux[6].name).check('get').allowed()
+      messageExpression: "'naming Flux source ' + string(variables.flux[6].name) + ' takes the right to get it'"
+      reason: Forbidden
+    - expression: >-
         size(variables.configMaps) <= 7 || variables.readsAll ||
         authorizer.group('').resource('configmaps').namespace(request.namespace).name(variables.configMaps[7]).check('get').allowed()
       messageExpression: "'naming ConfigMap ' + variables.configMaps[7] + ' takes the right to get it'"
+      reason: Forbidden
+    - expression: >-
+        size(variables.flux) <= 7 ||
+        authorizer.group('source.toolkit.fluxcd.io').resource(variables.fluxResources[variables.flux[7].kind])
+        .namespace(request.namespace).name(variables.flux[7].name).check('get').allowed()
+      messageExpression: "'naming Flux source ' + string(variables.flux[7].name) + ' takes the right to get it'"
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -1925,6 +2759,7 @@ rules:
   - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
   - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [secrets], verbs: [get]}
+  - {apiGroups: [source.toolkit.fluxcd.io], resources: [gitrepositories, ocirepositories, buckets, externalartifacts], verbs: [get, list, watch]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -42,7 +42,8 @@ func TestClusterAndLaptopRefuseTheSameManifests(t *testing.T) {
 		{tiny, "preset: base, source: {volume: {claimName: c}}", "exactly one of preset and source"},
 		{tiny, "preset: huge", `Unsupported value: "huge"`},
 		{tiny, "preset: base, precision: fp16", `Unsupported value: "fp16"`},
-		{tiny, "source: {}", "exactly one of huggingFace and volume"},
+		{tiny, "source: {}", "exactly one of huggingFace, bucket, oci and volume"},
+		{tiny, "source: {oci: {url: 'oci://host/a:v1'}}", "given apart"},
 		{tiny, "source: {huggingFace: {repo: ../x}}", "source.huggingFace.repo"},
 		{tiny, "source: {volume: {claimName: c, path: a/../../b}}", "must be relative"},
 		{tiny, "source: {volume: {claimName: c, path: /etc}}", "must be relative"},
@@ -50,7 +51,21 @@ func TestClusterAndLaptopRefuseTheSameManifests(t *testing.T) {
 		{ref{tiny.kind, long}, "preset: base", "at most 63 characters"},
 
 		{kb, "sources: []", "at least 1 items"},
-		{kb, "sources: [{name: a}]", "exactly one of inline and configMap"},
+		{kb, "sources: [{name: a}]", "exactly one of inline, configMap, git"},
+		{kb, "sources: [{name: a, volume: {claimName: c}, flux: {kind: Bucket, name: b}}]", "exactly one of inline, configMap, git"},
+		{kb, "sources: [{name: a, git: {url: 'file:///var/run/secrets'}}]", "must be https://"},
+		{kb, "sources: [{name: a, git: {url: 'https://me:key@host/a.git'}}]", "credentials in secretRef"},
+		{kb, "sources: [{name: a, git: {url: 'ssh://me:key@host/a.git'}}]", "credentials in secretRef"},
+		{kb, "sources: [{name: a, git: {url: 'git@host:a.git', branch: b, tag: t}}]", "a tag cannot be given"},
+		{kb, "sources: [{name: a, git: {url: 'https://host/a.git', commit: abc123}}]", "git.commit"},
+		{kb, "sources: [{name: a, http: {url: 'https://me:key@host/a.pdf'}}]", "credentials in secretRef"},
+		{kb, "sources: [{name: a, http: {url: 'https://host/a.pdf', digest: 'md5:00'}}]", "http.digest"},
+		{kb, "sources: [{name: a, bucket: {bucketName: b, endpoint: 'https://host?sig=key'}}]", "credentials in secretRef"},
+		{kb, "sources: [{name: a, bucket: {bucketName: b, provider: azure}}]", "needs an endpoint"},
+		{kb, "sources: [{name: a, bucket: {bucketName: b, workloadIdentity: true, secretRef: {name: s}}}]", "at most one of"},
+		{kb, "sources: [{name: a, volume: {claimName: c, path: ../secrets}}]", "must be relative"},
+		{kb, "sources: [{name: a, flux: {kind: GitRepository, name: g, namespace: theirs}}]", "flux.namespace"},
+		{kb, "build: {shards: 101}, sources: [" + source + "]", "build.shards"},
 		{kb, "sources: [" + source + ", " + source + "]", "Duplicate value"},
 		{kb, "sources: [{name: a, inline: [{name: ../x.txt, text: t}]}]", "inline[0].name"},
 		{kb, "sources: [{name: a, configMap: {name: c, namespace: theirs}}]", "configMap.namespace"},
@@ -70,7 +85,8 @@ func TestClusterAndLaptopRefuseTheSameManifests(t *testing.T) {
 		{ep, model + "scaling: {idleTimeout: 5 minutes}", "at least 1s"},
 		{ep, model + "auth: {oidc: {issuer: 'http://id.example.org', audience: a}}", "oidc.issuer"},
 		{ep, model + "traffic: {corsOrigins: [example.org]}", "corsOrigins"},
-		{ep, model + "gate: {minScore: 0.5}", "exactly one of inline and configMap"},
+		{ep, model + "gate: {minScore: 0.5}", "exactly one of inline, configMap, git"},
+		{ep, model + "gate: {volume: {claimName: c}, questions: ../q.jsonl}", "gate.questions"},
 		{ep, model + "canary: {percent: 80}", "canary.percent"},
 		{ep, model + "pod: {resources: {limits: {memory: lots}}}", "limits.memory"},
 		{ep, model + "pod: {volumes: [{hostPath: {path: /}}]}", "pod.volumes"},
@@ -131,8 +147,9 @@ func (w *world) user(name, rules string) client.Client {
 
 func TestWritingOurKindsGivesNoNewRight(t *testing.T) {
 	w := newNamespace(t)
-	author := w.user("author", "{apiGroups: [''], resources: [configmaps], resourceNames: [open], verbs: [get]}")
-	owner := w.user("owner", "{apiGroups: [''], resources: [configmaps, pods], verbs: [get, create]}")
+	author := w.user("author", "{apiGroups: [''], resources: [configmaps], resourceNames: [open], verbs: [get]},"+
+		"{apiGroups: [source.toolkit.fluxcd.io], resources: [gitrepositories], resourceNames: [open], verbs: [get]}")
+	owner := w.user("owner", "{apiGroups: [''], resources: [configmaps, pods], verbs: [get, create]}, {apiGroups: [source.toolkit.fluxcd.io], resources: ['*'], verbs: [get]}")
 	create := func(c client.Client, r ref, spec string) error {
 		return c.Create(w.ctx, w.object(r, "spec: {"+spec+"}"), client.DryRunAll)
 	}
@@ -143,9 +160,18 @@ func TestWritingOurKindsGivesNoNewRight(t *testing.T) {
 		}
 		return list + ", {name: last, configMap: {name: " + last + "}}]"
 	}
-	const model, pods = "modelRef: {name: m}, ", "the right to create pods"
+	// mixed has ConfigMaps as sources does, some Flux sources, and one more source.
+	mixed := func(open int, last string) string {
+		list := strings.TrimSuffix(sources(7, "open"), "]")
+		for i := range open {
+			list += fmt.Sprintf(", {name: f%d, flux: {kind: GitRepository, name: open}}", i)
+		}
+		return list + ", {name: more, " + last + "}]"
+	}
+	const model, pods, secret = "modelRef: {name: m}, ", "the right to create pods", "secretRef: {name: s}"
 	w.eventually(func() error {
-		return errors.Join(create(author, kb, sources(7, "open")), create(author, tiny, "preset: base"), create(owner, ep, model))
+		return errors.Join(create(author, kb, mixed(8, "git: {url: 'https://host/a.git'}")), create(author, tiny, "preset: base"),
+			create(author, tiny, "source: {bucket: {bucketName: public, workloadIdentity: false}}"), create(owner, ep, model))
 	})
 	w.until("the policy is in force", func() bool { return apierrors.IsForbidden(create(author, kb, sources(0, "closed"))) })
 
@@ -158,6 +184,20 @@ func TestWritingOurKindsGivesNoNewRight(t *testing.T) {
 		{tiny, "preset: base, import: {serviceAccountName: admin}", pods},
 		{tiny, "preset: base, import: {image: mine}", pods},
 		{kb, "build: {image: mine}, " + sources(0, "open"), pods},
+		{tiny, "source: {bucket: {bucketName: b, " + secret + "}}", pods},
+		{tiny, "source: {bucket: {bucketName: b, workloadIdentity: true}}", pods},
+		{tiny, "source: {oci: {url: 'oci://host/a', " + secret + "}}", pods},
+		{kb, mixed(8, "git: {url: 'https://host/a.git', "+secret+"}"), pods},
+		{kb, mixed(0, "http: {url: 'https://host/a.pdf', "+secret+"}"), pods},
+		{kb, mixed(0, "oci: {url: 'oci://host/a', "+secret+"}"), pods},
+		{kb, mixed(0, "bucket: {bucketName: b, "+secret+"}"), pods},
+		{kb, mixed(0, "bucket: {bucketName: b, workloadIdentity: true}"), pods},
+		{kb, mixed(0, "volume: {claimName: c}"), pods},
+		{kb, mixed(7, "flux: {kind: GitRepository, name: closed}"), "naming Flux source closed"},
+		{kb, mixed(0, "flux: {kind: Bucket, name: open}"), "naming Flux source open"},
+		{kb, mixed(54, "flux: {kind: Bucket, name: closed}"), "more than 8 Flux sources"},
+		{ep, model + "gate: {volume: {claimName: c}}", pods},
+		{ep, model + "gate: {git: {url: 'https://host/a.git', " + secret + "}}", pods},
 		{kb, sources(7, "closed"), "naming ConfigMap closed"},
 		{kb, sources(62, "closed"), "more than 8 ConfigMaps"},
 		{ep, model + "pod: {serviceAccountName: admin}", pods},

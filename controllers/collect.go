@@ -57,7 +57,7 @@ func (o *operator) collect(ctx context.Context, _ reconcile.Request) (reconcile.
 		names[string(ns.UID)] = ns.Name
 	}
 
-	next := pollCollection
+	next := float64(pollCollection)
 	var errs []error
 	for _, uid := range uids {
 		store := o.Store.In(uid)
@@ -109,9 +109,7 @@ func (o *operator) collectIn(ctx context.Context, namespace string, store *artif
 		}
 	}
 	for _, kb := range bases.Items {
-		for _, x := range kb.Status.Indexes {
-			roots.Trees = append(roots.Trees, x.Generation)
-		}
+		roots.Trees = append(roots.Trees, kb.Status.Trees()...)
 	}
 	for i := range endpoints.Items {
 		roots.Trees = append(roots.Trees, rollout.Trees(&endpoints.Items[i].Status)...)

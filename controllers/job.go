@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -37,8 +38,15 @@ type task struct {
 	inputs, recorded string
 	// terms is the part of the spec whose edit stops a running Job.
 	terms any
-	// files are pushed to the store before the Job starts.
+	// files, but for nil ones, are pushed to the store before the Job starts.
 	files []map[string][]byte
+	// eager takes a good result as soon as it is stored, which is seconds before
+	// Kubernetes reports the Job complete.
+	eager bool
+	// observe, if set, is shown the task's Job before anything is done about it,
+	// and progress is told how far a running one is.
+	observe  func(context.Context, *batchv1.Job) error
+	progress func(jobspec.Progress)
 }
 
 // run moves a task on by one step. It returns a setback until a Job has a
@@ -52,13 +60,27 @@ func (o *operator) run(ctx context.Context, t task) (*jobspec.Result, string, er
 		return nil, "", o.start(ctx, t, terms)
 	}
 
+	if !metav1.IsControlledBy(&job, t.owner) {
+		return nil, "", stalled(v1alpha1.ReasonNameTaken, "Job %s belongs to something else", job.Name).after(pollTrouble)
+	}
+	if t.observe != nil {
+		if err := t.observe(ctx, &job); err != nil {
+			return nil, "", err
+		}
+	}
+
 	inputs, end := job.Annotations[inputsAnnotation], workload.JobEnd(&job)
 	current, sameTerms := inputs == t.inputs, job.Annotations[termsAnnotation] == terms
+	if end == nil && t.eager && succeeded(ctx, t, &job) {
+		end = &batchv1.JobCondition{Type: batchv1.JobComplete}
+	}
 	switch {
-	case !metav1.IsControlledBy(&job, t.owner):
-		return nil, "", stalled(v1alpha1.ReasonNameTaken, "Job %s belongs to something else", job.Name).after(pollTrouble)
 	case end == nil && sameTerms:
-		return nil, "", o.progress(ctx, t, &job)
+		err := o.progress(ctx, t, &job)
+		if s := asSetback(err); s != nil && t.eager && time.Since(job.CreationTimestamp.Time) < o.ticks(youngJob) {
+			err = s.after(pollResult)
+		}
+		return nil, "", err
 	case end == nil:
 	case end.Type == batchv1.JobComplete && (current || sameTerms && inputs != t.recorded):
 		result, err := o.result(ctx, t, &job)
@@ -74,7 +96,13 @@ func (t task) starting() error {
 }
 
 func (o *operator) start(ctx context.Context, t task, terms string) error {
+	if spec, _ := workload.JobSpec(t.job); len(spec.Encode()) > jobspec.MaxSpecBytes {
+		return stalled(v1alpha1.ReasonInvalidSource, "%s: the sources' settings take over %d KiB; spread them over several knowledge bases", t.doing, jobspec.MaxSpecBytes>>10)
+	}
 	for _, files := range t.files {
+		if files == nil {
+			continue
+		}
 		if _, err := t.store.PushFiles(ctx, files); errors.Is(err, artifact.ErrQuota) {
 			return stalled(jobspec.ReasonQuotaExceeded, "%s: %v", t.doing, err).after(pollStore)
 		} else if err != nil {
@@ -99,9 +127,9 @@ func (o *operator) restart(ctx context.Context, t task, job *batchv1.Job) error 
 
 // retry restarts a Job once some ticks have passed since a moment, and until
 // then returns why.
-func (o *operator) retry(ctx context.Context, t task, job *batchv1.Job, since metav1.Time, ticks int, why *setback) error {
+func (o *operator) retry(ctx context.Context, t task, job *batchv1.Job, since metav1.Time, ticks float64, why *setback) error {
 	if left := o.ticks(ticks) - time.Since(since.Time); left > 0 {
-		return why.after(int(left/o.Tick) + 1)
+		return why.after(float64(left/o.Tick) + 1)
 	}
 	return o.restart(ctx, t, job)
 }
@@ -130,84 +158,23 @@ func (o *operator) progress(ctx context.Context, t task, job *batchv1.Job) error
 		return troubled(trouble, t.doing)
 	}
 
-	var p jobspec.Progress
-	if t.store.ReadRecord(ctx, string(job.UID), artifact.Progress, &p) != nil {
+	var all jobspec.Progress
+	reports, _ := records[jobspec.Progress](ctx, t.store, job, artifact.Progress) // with none, it is starting
+	for _, p := range slices.Backward(reports) {
+		if p != nil && (p.Total > 0 || all.Total == 0) {
+			all = jobspec.Progress{Stage: fmt.Sprintf("%.32s", p.Stage), Done: all.Done + p.Done, Total: all.Total + p.Total}
+		}
+	}
+	if all.Stage == "" {
 		return t.starting()
 	}
-	stage := fmt.Sprintf("%.32s", p.Stage)
-	if p.Total > 0 {
-		stage += fmt.Sprintf(", %d of %d", p.Done, p.Total)
+	if t.progress != nil {
+		t.progress(all)
 	}
-	return waiting(t.reason, "%s: Job %s is %s", t.doing, job.Name, stage).after(pollProgress)
-}
-
-// result believes a completed Job only as far as the store bears it out.
-func (o *operator) result(ctx context.Context, t task, job *batchv1.Job) (*jobspec.Result, error) {
-	var result jobspec.Result
-	err := t.store.ReadRecord(ctx, string(job.UID), artifact.Result, &result)
-	if errors.Is(err, artifact.ErrUnavailable) || errors.Is(err, artifact.ErrDenied) || ctx.Err() != nil {
-		return nil, errors.Join(err, ctx.Err())
+	if all.Total > 0 {
+		all.Stage += fmt.Sprintf(", %d of %d", all.Done, all.Total)
 	}
-	if !errors.Is(err, artifact.ErrNotFound) {
-		if err == nil {
-			err = result.Accept(job.Labels[v1alpha1.JobLabel])
-		}
-		if err == nil && result.Failure != nil {
-			err = result.Failure
-		}
-		if err != nil {
-			why := stalled(v1alpha1.ReasonJobFailed, "%s: Job %s: %v", t.doing, job.Name, err)
-			return nil, o.retry(ctx, t, job, job.CreationTimestamp, retryFailedJob, why)
-		}
-		if ok, err := stored(ctx, t.store, produced(&result)...); err != nil {
-			return nil, err
-		} else if ok {
-			return &result, nil
-		}
-	}
-	why := waiting(v1alpha1.ReasonArtifactLost, "%s: the store has lost what Job %s made, so it will run again", t.doing, job.Name)
-	return nil, o.retry(ctx, t, job, job.CreationTimestamp, pollTrouble, why)
-}
-
-func produced(r *jobspec.Result) []string {
-	switch {
-	case r.Import != nil:
-		return []string{r.Import.Tree}
-	case r.Build != nil:
-		return []string{r.Build.Tree}
-	}
-	return nil
-}
-
-// failure takes the cause from the pods if they were killed, and else from the
-// Job's own result.
-func (o *operator) failure(ctx context.Context, t task, job *batchv1.Job, end *batchv1.JobCondition) error {
-	pods, err := o.jobPods(ctx, job)
-	if err != nil {
-		return err
-	}
-	reason, cause := v1alpha1.ReasonJobFailed, end.Message
-	permanent := end.Reason == batchv1.JobReasonPodFailurePolicy
-	trouble := workload.DiagnosePods(pods)
-	var result jobspec.Result
-	switch {
-	case trouble != nil && trouble.Reason == v1alpha1.ReasonOutOfMemory:
-		reason, cause = trouble.Reason, trouble.Message
-	case t.store.ReadRecord(ctx, string(job.UID), artifact.Result, &result) == nil &&
-		result.Accept(job.Labels[v1alpha1.JobLabel]) == nil && result.Failure != nil:
-		reason, cause, permanent = result.Failure.Reason, result.Failure.Message, result.Failure.Permanent
-	case trouble != nil:
-		cause = trouble.Message
-	}
-
-	why := stalled(reason, "%s: Job %s failed: %s", t.doing, job.Name, cause)
-	switch {
-	case reason == jobspec.ReasonArtifactMissing || reason == jobspec.ReasonStoreFailed:
-		return o.retry(ctx, t, job, end.LastTransitionTime, pollTrouble, why)
-	case permanent && reason != jobspec.ReasonQuotaExceeded: // collection may make room
-		return why
-	}
-	return o.retry(ctx, t, job, end.LastTransitionTime, retryFailedJob, why)
+	return waiting(t.reason, "%s: Job %s is %s", t.doing, job.Name, all.Stage).after(pollProgress)
 }
 
 // pruneJobs removes an object's Jobs of one kind, but for those to keep. The

@@ -127,7 +127,7 @@ func TestKnowledgeBaseIndexesOnDemandAndReportsSkippedFiles(t *testing.T) {
 	w.expect(kb, healthy, v1alpha1.ReasonUnused)
 	require.Empty(t, w.jobs("build"))
 	w.patch(kb, "spec: {modelRef: {name: tiny}}")
-	require.Contains(t, w.expect(kb, healthy, v1alpha1.ReasonSucceeded), "2 passages, 2 encoded by the last build; 1 files skipped, first notes/broken.jsonl")
+	require.Contains(t, w.expect(kb, healthy, v1alpha1.ReasonSucceeded), "2 passages, 2 encoded by the last build; 1 skipped, first notes/broken.jsonl")
 }
 
 func TestFailedImportNamesItsCauseAndRunsAgainOnRequest(t *testing.T) {
@@ -173,8 +173,8 @@ func TestResultIsBelievedOnlyAsFarAsTheStoreBearsItOut(t *testing.T) {
 		reason, message string
 	}{
 		"no JSON object": {"text", failed, v1alpha1.ReasonJobFailed, "cannot unmarshal"},
-		"another kind's": {jobspec.Result{Format: 1, Gate: &jobspec.GateResult{Questions: 1}}, failed, v1alpha1.ReasonJobFailed, "not that of"},
-		"a bad digest":   {jobspec.Result{Format: 1, Import: &jobspec.ImportResult{Tree: "../x", Retriever: "r"}}, failed, v1alpha1.ReasonJobFailed, "../x"},
+		"another kind's": {jobspec.Result{Format: jobspec.Format, Gate: &jobspec.GateResult{Questions: 1}}, failed, v1alpha1.ReasonJobFailed, "not that of"},
+		"a bad digest":   {jobspec.Result{Format: jobspec.Format, Import: &jobspec.ImportResult{Tree: "../x", Retriever: "r"}}, failed, v1alpha1.ReasonJobFailed, "../x"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -192,7 +192,7 @@ func TestResultIsBelievedOnlyAsFarAsTheStoreBearsItOut(t *testing.T) {
 		w.node.hold("import")
 		w.applyUsual(tiny)
 		job := w.node.waiting("import", "")
-		result := jobspec.Result{Format: 1, Import: &jobspec.ImportResult{Tree: artifact.Digest(nil), Retriever: "r"}}
+		result := jobspec.Result{Format: jobspec.Format, Import: &jobspec.ImportResult{Tree: artifact.Digest(nil), Retriever: "r"}}
 		require.NoError(t, w.store.Job(w.uid, string(job.UID)).WriteRecord(w.ctx, artifact.Result, result))
 		w.node.end(job, nil)
 		w.node.waiting("import", job.UID)

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
+	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -18,15 +18,16 @@ import (
 
 	"unirvqa.io/unirvqa/api/v1alpha1"
 	"unirvqa.io/unirvqa/controllers/rollout"
-	"unirvqa.io/unirvqa/controllers/workload"
 	"unirvqa.io/unirvqa/runtime/artifact"
 	"unirvqa.io/unirvqa/runtime/job/jobspec"
 )
 
-func (o *operator) watchKnowledgeBases(mgr manager.Manager) error {
-	return builder.ControllerManagedBy(mgr).
+func (o *operator) watchKnowledgeBases(mgr manager.Manager) (err error) {
+	o.flux.cache = mgr.GetCache()
+	o.flux.controller, err = builder.ControllerManagedBy(mgr).
 		For(&v1alpha1.KnowledgeBase{}).
 		Owns(&batchv1.Job{}).
+		Watches(&corev1.Pod{}, jobOwner("check")).
 		Watches(&corev1.Pod{}, jobOwner("build")).
 		Watches(&v1alpha1.UniRVQAModel{}, o.knowledgeBasesWhere(func(*v1alpha1.KnowledgeBase, client.Object) bool { return true })).
 		Watches(&v1alpha1.Endpoint{}, o.knowledgeBasesWhere(func(kb *v1alpha1.KnowledgeBase, ep client.Object) bool {
@@ -36,7 +37,7 @@ func (o *operator) watchKnowledgeBases(mgr manager.Manager) error {
 			return slices.ContainsFunc(kb.Spec.Sources, func(s v1alpha1.Source) bool { return reads(&s.Files, cm.GetName()) })
 		})).
 		WithOptions(o.controllerOptions()).
-		Complete(reconcile.AsReconciler(o.client, reconciler[*v1alpha1.KnowledgeBase]{
+		Build(reconcile.AsReconciler(o.client, reconciler[*v1alpha1.KnowledgeBase]{
 			operator: o,
 			steps: func(ctx context.Context, kb *v1alpha1.KnowledgeBase) error {
 				if kb.Suspended() {
@@ -44,8 +45,9 @@ func (o *operator) watchKnowledgeBases(mgr manager.Manager) error {
 				}
 				return deny(kb, v1alpha1.ConditionReady, o.index(ctx, kb))
 			},
-			recheck: func(kb *v1alpha1.KnowledgeBase) time.Duration { return kb.Spec.Interval.Duration },
+			recheck: o.recheckKnowledgeBase,
 		}))
+	return err
 }
 
 func (o *operator) knowledgeBasesWhere(affected func(*v1alpha1.KnowledgeBase, client.Object) bool) handler.EventHandler {
@@ -88,8 +90,12 @@ func (o *operator) index(ctx context.Context, kb *v1alpha1.KnowledgeBase) error 
 		return err
 	}
 	p := &indexing{operator: o, kb: kb, store: store, jobs: map[string]string{}}
-	if err := p.readSources(ctx); err != nil {
-		return err
+	seen, checking := p.see(ctx)
+	if !seen {
+		if asSetback(checking) != nil {
+			kb.Status.Inputs = ""
+		}
+		return checking
 	}
 	d, err := p.demand(ctx)
 	if err != nil {
@@ -107,10 +113,10 @@ func (o *operator) index(ctx context.Context, kb *v1alpha1.KnowledgeBase) error 
 		p.forgetUnused(d)
 		outcomes = append(outcomes, o.pruneJobs(ctx, kb, "build", func(job *batchv1.Job) bool {
 			inputs, ok := p.jobs[job.Name]
-			return ok && (inputs == "" || inputs == job.Annotations[inputsAnnotation])
+			return ok && strings.HasPrefix(job.Annotations[inputsAnnotation], inputs)
 		}))
 	}
-	if err := worst(append(outcomes, d.waits...)...); err != nil {
+	if err := worst(slices.Concat(outcomes, d.waits, []error{checking})...); err != nil {
 		return err
 	}
 
@@ -125,27 +131,9 @@ func (o *operator) index(ctx context.Context, kb *v1alpha1.KnowledgeBase) error 
 func indexSummary(x *v1alpha1.Index) string {
 	summary := fmt.Sprintf("%d passages, %d encoded by the last build", x.Passages, x.Encoded)
 	if len(x.Skipped) > 0 {
-		summary += fmt.Sprintf("; %d files skipped, first %s: %s", x.SkippedCount, x.Skipped[0].Source, x.Skipped[0].Reason)
+		summary += fmt.Sprintf("; %d skipped, first %s: %s", x.SkippedCount, x.Skipped[0].Source, x.Skipped[0].Reason)
 	}
 	return summary
-}
-
-// readSources fails if any source cannot be read: a build without it would
-// delete its knowledge.
-func (p *indexing) readSources(ctx context.Context) error {
-	for _, source := range p.kb.Spec.Sources {
-		files, tree, err := p.readFiles(ctx, p.kb.Namespace, &source.Files)
-		if err != nil {
-			if asSetback(err) != nil {
-				p.kb.Status.Inputs = ""
-			}
-			return err
-		}
-		p.files = append(p.files, files)
-		p.sources = append(p.sources, jobspec.Source{Name: source.Name, Tree: tree})
-	}
-	p.kb.Status.Inputs = workload.Fingerprint(p.sources)
-	return nil
 }
 
 // demand is what a KnowledgeBase's users need of it.
@@ -206,31 +194,36 @@ func (p *indexing) demand(ctx context.Context) (*demand, error) {
 
 func (p *indexing) forgetLost(ctx context.Context) error {
 	status := &p.kb.Status
-	if len(status.Indexes) == 0 {
+	trees := status.Trees()
+	if len(trees) == 0 {
 		return nil
-	}
-	var trees []string
-	for _, x := range status.Indexes {
-		trees = append(trees, x.Generation)
 	}
 	lost, err := p.store.Missing(ctx, trees...)
 	if err != nil {
 		return err
 	}
-	status.Indexes = slices.DeleteFunc(status.Indexes, func(x v1alpha1.Index) bool { return slices.Contains(lost, x.Generation) })
+	isLost := func(tree string) bool { return slices.Contains(lost, tree) }
+	status.Indexes = slices.DeleteFunc(status.Indexes, func(x v1alpha1.Index) bool { return isLost(x.Generation) })
+	for i := range status.Indexes {
+		if x := &status.Indexes[i]; isLost(x.Base) {
+			x.Base = ""
+		}
+	}
+	status.Builds = slices.DeleteFunc(status.Builds, func(b v1alpha1.Build) bool { return isLost(b.Checkpoint) || slices.ContainsFunc(b.Parts, isLost) })
 	return nil
 }
 
 // forgetUnused also puts the indexes in the order of demand, since kubectl
 // shows the first.
 func (p *indexing) forgetUnused(d *demand) {
-	rank := func(x v1alpha1.Index) int {
-		if i := slices.IndexFunc(d.bundles, func(b *v1alpha1.Bundle) bool { return b.Encoders == x.Encoders }); i >= 0 {
+	rank := func(encoders v1alpha1.Encoders) int {
+		if i := slices.IndexFunc(d.bundles, func(b *v1alpha1.Bundle) bool { return b.Encoders == encoders }); i >= 0 {
 			return i
 		}
 		return len(d.bundles)
 	}
 	status := &p.kb.Status
-	status.Indexes = slices.DeleteFunc(status.Indexes, func(x v1alpha1.Index) bool { return rank(x) == len(d.bundles) && !d.released[x.Generation] })
-	slices.SortStableFunc(status.Indexes, func(a, b v1alpha1.Index) int { return rank(a) - rank(b) })
+	status.Indexes = slices.DeleteFunc(status.Indexes, func(x v1alpha1.Index) bool { return rank(x.Encoders) == len(d.bundles) && !d.released[x.Generation] })
+	slices.SortStableFunc(status.Indexes, func(a, b v1alpha1.Index) int { return rank(a.Encoders) - rank(b.Encoders) })
+	status.Builds = slices.DeleteFunc(status.Builds, func(b v1alpha1.Build) bool { return rank(b.Encoders) == len(d.bundles) })
 }

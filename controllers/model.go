@@ -51,11 +51,11 @@ func (o *operator) importModel(ctx context.Context, m *v1alpha1.UniRVQAModel) er
 	if done {
 		err = o.pruneJobs(ctx, m, "import", func(job *batchv1.Job) bool { return job.Annotations[inputsAnnotation] == inputs })
 	} else {
-		err = o.runImport(ctx, task{
+		err = o.runImport(ctx, m, task{
 			owner: m, store: store, job: o.Settings.ImportJob(m),
 			reason: v1alpha1.ReasonImporting, doing: "importing",
 			inputs: inputs, terms: []any{inputs, m.Spec.Import},
-		}, &m.Status)
+		})
 	}
 	if err != nil {
 		return err
@@ -66,7 +66,7 @@ func (o *operator) importModel(ctx context.Context, m *v1alpha1.UniRVQAModel) er
 	return nil
 }
 
-// importInputs identifies what to import. A branch or a volume can change
+// importInputs identifies what to import. A source can change
 // unseen, so a request to reconcile reads it again; a preset cannot.
 func importInputs(m *v1alpha1.UniRVQAModel) string {
 	if m.Spec.Source == nil {
@@ -75,15 +75,20 @@ func importInputs(m *v1alpha1.UniRVQAModel) string {
 	return workload.Fingerprint(m.Spec.Source, m.Spec.Precision, m.Status.LastHandledReconcileAt)
 }
 
-func (o *operator) runImport(ctx context.Context, t task, status *v1alpha1.UniRVQAModelStatus) error {
+func (o *operator) runImport(ctx context.Context, m *v1alpha1.UniRVQAModel, t task) error {
+	if files := m.Spec.Source.Files(); files != nil {
+		if _, _, err := o.locate(ctx, m.Namespace, workload.ModelSource, files); err != nil {
+			return err
+		}
+	}
 	result, inputs, err := o.run(ctx, t)
 	if err != nil {
 		return err
 	}
 	r := result.Import
-	status.Bundle = &v1alpha1.Bundle{
+	m.Status.Bundle = &v1alpha1.Bundle{
 		Digest: r.Tree, Encoders: v1alpha1.Encoders{Retriever: r.Retriever, Linker: r.Linker},
-		Architecture: r.Architecture, Precision: r.Precision, Size: r.Bytes,
+		Architecture: r.Architecture, Precision: r.Precision, Size: r.Bytes, Revision: r.Revision,
 		Inputs: inputs, ImportedAt: metav1.Now(),
 	}
 	return nil

@@ -3,7 +3,6 @@ package controllers_test
 import (
 	"context"
 	"errors"
-	"io"
 	"sync"
 	"time"
 
@@ -20,7 +19,6 @@ import (
 	"unirvqa.io/unirvqa/api/v1alpha1"
 	"unirvqa.io/unirvqa/controllers/workload"
 	"unirvqa.io/unirvqa/gateway/report"
-	"unirvqa.io/unirvqa/runtime/job"
 	"unirvqa.io/unirvqa/runtime/job/jobspec"
 )
 
@@ -128,17 +126,16 @@ func (n *node) waiting(kind string, not types.UID) (found *batchv1.Job) {
 func (n *node) finish(j *batchv1.Job) {
 	kind := j.Labels[v1alpha1.JobLabel]
 	n.set(func() { n.started[j.UID], n.ran[kind] = true, n.ran[kind]+1 })
-	spec, err := workload.JobSpec(j)
-	if err == nil {
-		spec.Threads = 1
-		err = job.Run(n.w.ctx, kind, spec.Encode(), job.Options{Store: n.w.store.Job(n.w.uid, string(j.UID)), Dir: n.dir, Log: io.Discard})
+	var err error
+	for shard := range workload.Shards(j) {
+		err = errors.Join(err, n.runPod(j, shard))
 	}
 	n.end(j, err)
 }
 
 func (n *node) end(j *batchv1.Job, err error) {
 	now, before := metav1.Now(), j.DeepCopy()
-	j.Status = batchv1.JobStatus{StartTime: &now, CompletionTime: &now, Succeeded: 1}
+	j.Status = batchv1.JobStatus{StartTime: &now, CompletionTime: &now, Succeeded: int32(workload.Shards(j))}
 	reason, kinds := batchv1.JobReasonCompletionsReached, []batchv1.JobConditionType{batchv1.JobSuccessCriteriaMet, batchv1.JobComplete}
 	if err != nil {
 		j.Status = batchv1.JobStatus{StartTime: &now, Failed: 1}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -13,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"unirvqa.io/unirvqa/api/v1alpha1"
-	"unirvqa.io/unirvqa/runtime/artifact"
 )
 
 // remove deletes exactly the object that was read, with its pods.
@@ -35,22 +33,6 @@ func refused(err error, what string) error {
 		return stalled(v1alpha1.ReasonCannotStart, "%s was refused: %v", what, err).after(pollStore)
 	}
 	return fmt.Errorf("writing %s: %w", what, err)
-}
-
-// readFiles returns a source's files, and the tree that they make in the store.
-func (o *operator) readFiles(ctx context.Context, namespace string, from *v1alpha1.Files) (map[string][]byte, string, error) {
-	files, err := from.Read(func(name string) (*corev1.ConfigMap, error) {
-		var cm corev1.ConfigMap
-		return &cm, missing(o.live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &cm), "ConfigMap", name)
-	})
-	if err != nil {
-		return nil, "", err
-	}
-	tree, err := artifact.TreeOf(files)
-	if err != nil {
-		return nil, "", stalled(v1alpha1.ReasonInvalidReference, "%v", err)
-	}
-	return files, tree.Digest(), nil
 }
 
 func request(namespace, name string) reconcile.Request {

@@ -49,6 +49,10 @@ func (w *world) object(r ref, body string) *unstructured.Unstructured {
 		u.SetAPIVersion("apps/v1")
 	case "Role", "RoleBinding":
 		u.SetAPIVersion("rbac.authorization.k8s.io/v1")
+	case "CustomResourceDefinition":
+		u.SetAPIVersion("apiextensions.k8s.io/v1")
+	case "GitRepository", "OCIRepository", "Bucket", "ExternalArtifact":
+		u.SetAPIVersion("source.toolkit.fluxcd.io/v1")
 	}
 	u.SetKind(r.kind)
 	u.SetNamespace(w.namespace)

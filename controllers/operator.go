@@ -54,13 +54,17 @@ type Options struct {
 
 // Polling periods, in ticks.
 const (
-	pollPods       = 1   // while a release opens
-	pollProgress   = 5   // of a Job or a canary
-	pollTrouble    = 10  // while something that sends no event is wrong
-	pollKeys       = 15  // of a Secret with API keys
-	pollStore      = 30  // for a lost store
-	retryFailedJob = 300 // after a failure that may pass
-	pollCollection = 600
+	pollResult        = 0.25 // of a young check or build, which a small change waits for
+	youngJob          = 10
+	pollPods          = 1  // while a release opens
+	pollProgress      = 5  // of a Job or a canary
+	pollTrouble       = 10 // while something that sends no event is wrong
+	pollKeys          = 15 // of a Secret with API keys
+	pollStore         = 30 // for a lost store
+	slowCheck         = 60 // before a routine check shows in a condition
+	retryFailedSource = 60
+	retryFailedJob    = 300 // after a failure that may pass
+	pollCollection    = 600
 )
 
 type operator struct {
@@ -69,6 +73,7 @@ type operator struct {
 	// live reads past the cache.
 	live   client.Reader
 	events events.EventRecorder
+	flux   fluxWatches
 }
 
 // Setup adds the controllers to a manager that was made with Scheme and CacheOptions.
@@ -77,7 +82,7 @@ func Setup(mgr manager.Manager, opts Options) error {
 		opts.Tick = time.Second
 	}
 	opts.Settings.GatewayKey = opts.Key.Public()
-	o := &operator{opts, mgr.GetClient(), mgr.GetAPIReader(), mgr.GetEventRecorder("unirvqa")}
+	o := &operator{Options: opts, client: mgr.GetClient(), live: mgr.GetAPIReader(), events: mgr.GetEventRecorder("unirvqa")}
 	return errors.Join(o.watchModels(mgr), o.watchKnowledgeBases(mgr), o.watchEndpoints(mgr), o.watchDeletions(mgr), o.exportMetrics(mgr))
 }
 
@@ -129,6 +134,9 @@ func (o *operator) storeIn(ctx context.Context, namespace string) (*artifact.Cli
 
 // stored reports whether the store holds all of the trees, whole.
 func stored(ctx context.Context, store *artifact.Client, trees ...string) (bool, error) {
+	if len(trees) == 0 {
+		return true, nil
+	}
 	missing, err := store.Missing(ctx, trees...)
 	return err == nil && len(missing) == 0, err
 }

@@ -81,7 +81,7 @@ func (r reconciler[T]) Reconcile(ctx context.Context, before T) (reconcile.Resul
 	return reconcile.Result{RequeueAfter: after}, nil
 }
 
-func (o *operator) ticks(n int) time.Duration { return time.Duration(n) * o.Tick }
+func (o *operator) ticks(n float64) time.Duration { return time.Duration(n * float64(o.Tick)) }
 
 // controllerOptions cap the backoff, so that a store that comes back is used soon.
 func (o *operator) controllerOptions() controller.Options {

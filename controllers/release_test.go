@@ -204,12 +204,7 @@ func TestWhatHistoryDropsIsCollected(t *testing.T) {
 	require.Len(t, history, rollout.HistoryLength)
 	require.Equal(t, []string{release.ID, kept.ID}, []string{history[0].ID, history[len(history)-1].ID})
 
-	spare := ref{kb.kind, "spare"}
-	w.until("the first index is collected", func() bool {
-		w.apply(spare, usual[kb]) // a deletion brings the next collection forward
-		w.delete(spare)
-		return len(w.lacks(first.Generations[0].Digest)) == 1
-	})
+	w.collect(first.Generations[0].Digest)
 	require.Empty(t, w.lacks(append(kept.Trees(), release.Trees()...)...))
 	require.Equal(t, "fish", w.fedCats(kept.Generations[0].Digest))
 }

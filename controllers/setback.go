@@ -19,7 +19,7 @@ type setback struct {
 	// stalled says that waiting is unlikely to help.
 	stalled bool
 	// ticks is when to look again. At zero, only an event brings another pass.
-	ticks int
+	ticks float64
 }
 
 func (s *setback) Error() string { return s.message }
@@ -36,7 +36,7 @@ func troubled(t *workload.Trouble, doing string) *setback {
 	return &setback{reason: t.Reason, message: doing + ": " + t.Message, stalled: t.Lasting}
 }
 
-func (s *setback) after(ticks int) *setback {
+func (s *setback) after(ticks float64) *setback {
 	s.ticks = ticks
 	return s
 }
@@ -59,7 +59,7 @@ func missing(err error, kind, name string) error {
 // a wait, and of equals the first. It is looked at again as soon as any asks.
 func worst(errs ...error) error {
 	var chosen *setback
-	ticks := 0
+	ticks := 0.0
 	for _, err := range errs {
 		if err == nil {
 			continue
@@ -80,7 +80,7 @@ func worst(errs ...error) error {
 }
 
 // sooner is the lesser of two periods, where zero is never.
-func sooner(a, b int) int {
+func sooner(a, b float64) float64 {
 	if a == 0 || b == 0 {
 		return max(a, b)
 	}

@@ -58,15 +58,20 @@ func (p *serving) nothingToProtect() bool {
 
 func (p *serving) gate(ctx context.Context) error {
 	gate, trial := p.ep.Spec.Gate, p.ep.Status.Trial
-	files, tree, err := p.readFiles(ctx, p.ep.Namespace, &gate.Files)
+	questions, files, err := p.locate(ctx, p.ep.Namespace, workload.GateSource, &gate.Files)
 	if err != nil {
 		return err
 	}
-	if _, ok := files[gate.Questions]; !ok {
-		return stalled(v1alpha1.ReasonInvalidReference, "the gate's source has no file %q; name the file in spec.gate.questions", gate.Questions)
+	// Questions in a remote source can change unseen, so a request reads them again.
+	scoredOn := workload.Fingerprint(gate.Files, gate.Questions, gate.Metric, p.ep.Status.LastHandledReconcileAt)
+	if questions.Tree != "" {
+		if _, ok := files[gate.Questions]; !ok {
+			return stalled(v1alpha1.ReasonInvalidReference, "the gate's source has no file %q; name the file in spec.gate.questions", gate.Questions)
+		}
+		scoredOn = workload.Fingerprint(questions.Tree, gate.Questions, gate.Metric)
 	}
-	if scoredOn := workload.Fingerprint(tree, gate.Questions, gate.Metric); trial.Gate == nil || trial.Gate.ScoredOn != scoredOn {
-		if trial.Gate, err = p.score(ctx, files, tree, scoredOn); err != nil {
+	if trial.Gate == nil || trial.Gate.ScoredOn != scoredOn {
+		if trial.Gate, err = p.score(ctx, questions, files, scoredOn); err != nil {
 			return err
 		}
 	}
@@ -78,10 +83,10 @@ func (p *serving) gate(ctx context.Context) error {
 
 // score has a Job ask the golden questions. If the store has lost the serving
 // release, the score with which that passed the same questions stands in.
-func (p *serving) score(ctx context.Context, files map[string][]byte, tree, scoredOn string) (*v1alpha1.GateResult, error) {
+func (p *serving) score(ctx context.Context, questions jobspec.Source, files map[string][]byte, scoredOn string) (*v1alpha1.GateResult, error) {
 	status := &p.ep.Status
 	r := &status.Trial.Release
-	work := jobspec.Gate{Questions: jobspec.Source{Name: "gate", Tree: tree}, File: p.ep.Spec.Gate.Questions}
+	work := jobspec.Gate{Questions: questions, File: p.ep.Spec.Gate.Questions}
 	var err error
 	if work.Candidate, err = r.Document(); err != nil {
 		return nil, err
@@ -96,12 +101,12 @@ func (p *serving) score(ctx context.Context, files map[string][]byte, tree, scor
 				return nil, err
 			}
 			work.Baseline = &baseline
-		} else if past := rollout.Past(status, status.Serving.ID); past != nil && past.ScoredOn == scoredOn {
+		} else if past := rollout.Past(status, status.Serving.ID); past != nil && past.ScoredOn == scoredOn && questions.Tree != "" {
 			remembered = past.Score
 		}
 	}
 
-	inputs := workload.Fingerprint(work)
+	inputs := workload.Fingerprint(work, scoredOn)
 	result, _, err := p.run(ctx, task{
 		owner: p.ep, store: p.store, job: p.Settings.GateJob(p.ep, work, r.ModelSize),
 		reason: v1alpha1.ReasonGating, doing: "scoring release " + r.ID,

@@ -120,6 +120,17 @@ func (w *world) lacks(trees ...string) []string {
 	return missing
 }
 
+// collect returns once a collection has removed the tree.
+func (w *world) collect(tree string) {
+	w.t.Helper()
+	spare := ref{kb.kind, "spare"}
+	w.until("the tree is collected", func() bool {
+		w.apply(spare, usual[kb]) // a deletion brings the next collection forward
+		w.delete(spare)
+		return len(w.lacks(tree)) == 1
+	})
+}
+
 // eventually polls until check gives nil, and fails with its last error.
 func (w *world) eventually(check func() error) {
 	w.t.Helper()

@@ -1,6 +1,10 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // KnowledgeBaseSpec lists the sources to index.
 type KnowledgeBaseSpec struct {
@@ -8,7 +12,7 @@ type KnowledgeBaseSpec struct {
 	// +optional
 	ModelRef *Reference `json:"modelRef,omitempty"`
 	// Interval is the time between checks of the sources and the stored
-	// indexes. Edits to inline and ConfigMap sources are seen at once.
+	// indexes. Inline, ConfigMap and Flux sources are watched.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('10s')",message="must be a duration of at least 10s"
@@ -20,46 +24,23 @@ type KnowledgeBaseSpec struct {
 	// +listType=map
 	// +listMapKey=name
 	Sources []Source `json:"sources"`
-	// Build holds the settings of the build Job's pod.
 	// +optional
-	Build Compute `json:"build,omitzero"`
+	Build BuildSettings `json:"build,omitzero"`
 	// Suspend stops reconciliation. Built indexes stay in use.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
 }
 
-// Source is a named set of files.
-type Source struct {
-	// Name leads the source of each passage, as in NAME/FILE.
-	// +kubebuilder:validation:MaxLength=63
-	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
-	Name string `json:"name"`
-
-	Files `json:",inline"`
-}
-
-// Files is one place to read files from.
-// +kubebuilder:validation:XValidation:rule="has(self.inline) != has(self.configMap)",message="set exactly one of inline and configMap"
-type Files struct {
-	// Inline holds the files themselves.
-	// +kubebuilder:validation:MinItems=1
-	// +kubebuilder:validation:MaxItems=256
-	// +listType=map
-	// +listMapKey=name
+// BuildSettings say where builds run.
+type BuildSettings struct {
+	// Shards is the number of pods that share the encoding of a large change.
+	// None waits for another, so there may be fewer GPUs than shards.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=100
 	// +optional
-	Inline []InlineFile `json:"inline,omitempty"`
-	// ConfigMap names a ConfigMap; each key of data and binaryData is a file.
-	// +optional
-	ConfigMap *Reference `json:"configMap,omitempty"`
-}
+	Shards int32 `json:"shards,omitempty"`
 
-// InlineFile is a text file written in the manifest.
-type InlineFile struct {
-	// Name is the file's name. Its extension gives the format, as in cat.md.
-	// +kubebuilder:validation:MaxLength=200
-	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`
-	Name string `json:"name"`
-	Text string `json:"text"`
+	Compute `json:",inline"`
 }
 
 // Index describes the newest generation built for one retriever.
@@ -67,17 +48,38 @@ type Index struct {
 	Encoders `json:",inline"`
 	// Generation addresses the index in the store.
 	Generation string `json:"generation"`
-	// Inputs is a digest of the sources that were read.
-	Inputs    string `json:"inputs"`
-	Documents int64  `json:"documents"`
-	Passages  int64  `json:"passages"`
+	// ID is a digest of the knowledge in it. A build that keeps the ID keeps
+	// the Generation too, and so makes no new release.
+	// +optional
+	ID string `json:"id,omitempty"`
+	// Base is where the next build starts: the same knowledge, with the last
+	// build's record of the files.
+	// +optional
+	Base string `json:"base,omitempty"`
+	// Inputs is the value of status.inputs that the index is up to date with.
+	Inputs string `json:"inputs"`
+	// Read is a digest of the sources at the revisions that the build read.
+	// +optional
+	Read string `json:"read,omitempty"`
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +optional
+	Sources   []IndexedSource `json:"sources,omitempty"`
+	Documents int64           `json:"documents"`
+	Passages  int64           `json:"passages"`
+	// +optional
+	Pictures int64 `json:"pictures,omitempty"`
+	// Size is in bytes.
+	// +optional
+	Size int64 `json:"size,omitempty"`
 	// Encoded and Removed count the passages that the last build changed.
 	Encoded int64 `json:"encoded"`
 	Removed int64 `json:"removed"`
 	// Provider is the execution provider that encoded.
 	// +optional
 	Provider string `json:"provider,omitempty"`
-	// SkippedCount is the number of files left out; Skipped lists the first.
+	// SkippedCount is the number of files, pages and rows left out; Skipped
+	// lists the first.
 	// +optional
 	SkippedCount int64 `json:"skippedCount,omitempty"`
 	// +kubebuilder:validation:MaxItems=20
@@ -87,23 +89,120 @@ type Index struct {
 	BuiltAt metav1.Time `json:"builtAt"`
 }
 
-// Skipped is a file that a build left out.
+// IndexedSource is what an index holds of one source.
+type IndexedSource struct {
+	Name string `json:"name"`
+	// Revision is the one that the build read.
+	// +optional
+	Revision  string `json:"revision,omitempty"`
+	Files     int64  `json:"files"`
+	Documents int64  `json:"documents"`
+	Passages  int64  `json:"passages"`
+}
+
+// Skipped is a file, or a part of one, that a build left out.
 type Skipped struct {
 	Source string `json:"source"`
 	Reason string `json:"reason"`
 }
 
-// KnowledgeBaseStatus is the outcome of the builds.
+// Check is the last time that a Job asked the sources for their revisions.
+type Check struct {
+	Time metav1.MicroTime `json:"time"`
+	// Terms is a digest of the sources that were asked, and Request the value of
+	// lastHandledReconcileAt then.
+	Terms string `json:"terms"`
+	// +optional
+	Request string `json:"request,omitempty"`
+	// Round rises when a check calls for a build, although it saw the same
+	// revisions as the check before.
+	// +optional
+	Round int64 `json:"round,omitempty"`
+}
+
+// SourceStatus is a source as it was last seen.
+type SourceStatus struct {
+	Name string `json:"name"`
+	// Revision is empty if the source cannot tell.
+	// +optional
+	Revision string `json:"revision,omitempty"`
+	// Error says why it could not be read.
+	// +optional
+	Error string `json:"error,omitempty"`
+}
+
+// Build is an index on its way.
+type Build struct {
+	Encoders `json:",inline"`
+	// Stage is what the Job last said it was doing, and Done and Total how far it was.
+	// +optional
+	Stage string `json:"stage,omitempty"`
+	// +optional
+	Done int64 `json:"done,omitempty"`
+	// +optional
+	Total int64 `json:"total,omitempty"`
+	// Checkpoint addresses the work so far in the store, and Parts what each
+	// shard has added to it. The next Job resumes from them.
+	// +optional
+	Checkpoint string `json:"checkpoint,omitempty"`
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	Parts []string `json:"parts,omitempty"`
+	// Sharded is set once the sources are read, if shards do the encoding.
+	// +optional
+	Sharded *ShardedBuild `json:"sharded,omitempty"`
+}
+
+// ShardedBuild is what the later Jobs of a build take over from the first.
+type ShardedBuild struct {
+	Shards int32 `json:"shards"`
+	// Encoded says that all shards are done.
+	// +optional
+	Encoded bool `json:"encoded,omitempty"`
+	// Terms is a digest of the spec that the build began under.
+	Terms string `json:"terms"`
+	// Inputs, Read and Provider will be the index's.
+	Inputs string `json:"inputs"`
+	// +optional
+	Read     string `json:"read,omitempty"`
+	Provider string `json:"provider"`
+}
+
+// KnowledgeBaseStatus is the outcome of the checks and builds.
 type KnowledgeBaseStatus struct {
 	Status `json:",inline"`
-	// Inputs is a digest of the sources as last read. An index with the same
+	// Inputs is a digest of the sources as last seen. An index with the same
 	// inputs is up to date.
 	// +optional
 	Inputs string `json:"inputs,omitempty"`
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +optional
+	Sources []SourceStatus `json:"sources,omitempty"`
+	// +optional
+	Check *Check `json:"check,omitempty"`
+	// Builds has an entry for each index that is behind.
+	// +listType=atomic
+	// +optional
+	Builds []Build `json:"builds,omitempty"`
 	// Indexes has an entry for each retriever in use.
 	// +listType=atomic
 	// +optional
 	Indexes []Index `json:"indexes,omitempty"`
+}
+
+// Trees lists what the store must keep for the knowledge base.
+func (s *KnowledgeBaseStatus) Trees() []string {
+	var trees []string
+	for _, x := range s.Indexes {
+		trees = append(trees, x.Generation, x.Base)
+	}
+	for _, b := range s.Builds {
+		trees = append(append(trees, b.Checkpoint), b.Parts...)
+	}
+	slices.Sort(trees)
+	return slices.DeleteFunc(slices.Compact(trees), func(tree string) bool { return tree == "" })
 }
 
 // IndexFor returns the index built with the given encoders, or nil.

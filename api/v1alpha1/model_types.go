@@ -26,10 +26,14 @@ type UniRVQAModelSpec struct {
 }
 
 // ModelSource is one place to import from.
-// +kubebuilder:validation:XValidation:rule="has(self.huggingFace) != has(self.volume)",message="set exactly one of huggingFace and volume"
+// +kubebuilder:validation:XValidation:rule="[has(self.huggingFace), has(self.bucket), has(self.oci), has(self.volume)].exists_one(x, x)",message="set exactly one of huggingFace, bucket, oci and volume"
 type ModelSource struct {
 	// +optional
 	HuggingFace *HuggingFaceSource `json:"huggingFace,omitempty"`
+	// +optional
+	Bucket *BucketSource `json:"bucket,omitempty"`
+	// +optional
+	OCI *OCISource `json:"oci,omitempty"`
 	// +optional
 	Volume *Volume `json:"volume,omitempty"`
 }
@@ -71,6 +75,9 @@ type Bundle struct {
 	Precision    string `json:"precision"`
 	// Size is in bytes.
 	Size int64 `json:"size"`
+	// Revision is that of the bucket or the OCI artifact that was read.
+	// +optional
+	Revision string `json:"revision,omitempty"`
 	// Inputs is a digest of what the import was asked for.
 	Inputs     string      `json:"inputs"`
 	ImportedAt metav1.Time `json:"importedAt"`

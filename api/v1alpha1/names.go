@@ -11,7 +11,7 @@ const (
 	TrackLabel     = "unirvqa.io/track"
 	TrackServing   = "serving"
 	TrackCandidate = "candidate"
-	// JobLabel is "import", "build" or "gate" on a Job and its pods, and
+	// JobLabel is "import", "check", "build" or "gate" on a Job and its pods, and
 	// OwnerLabel names the object that the Job works for.
 	JobLabel   = "unirvqa.io/job"
 	OwnerLabel = "unirvqa.io/owner"

@@ -36,12 +36,13 @@ type PastRelease struct {
 }
 
 // Gate holds back a release that does badly on golden questions.
+// +kubebuilder:validation:XValidation:rule="[has(self.inline), has(self.configMap), has(self.git), has(self.bucket), has(self.http), has(self.oci), has(self.volume)].exists_one(x, x)",message="set exactly one of inline, configMap, git, bucket, http, oci and volume"
 type Gate struct {
 	// Files holds the questions and their photos.
 	Files `json:",inline"`
-	// Questions names the file of questions, in the format of `unirvqa eval`.
+	// Questions is the path of the file of questions, in the format of `unirvqa eval`.
 	// +kubebuilder:validation:MaxLength=200
-	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9_][A-Za-z0-9_.-]*(/[A-Za-z0-9_][A-Za-z0-9_.-]*)*$`
 	// +kubebuilder:default="questions.jsonl"
 	// +optional
 	Questions string `json:"questions,omitempty"`

@@ -1,10 +1,6 @@
 package v1alpha1
 
 import (
-	"maps"
-
-	corev1 "k8s.io/api/core/v1"
-
 	"unirvqa.io/unirvqa/runtime/answer"
 	"unirvqa.io/unirvqa/runtime/job/jobspec"
 	"unirvqa.io/unirvqa/runtime/release"
@@ -41,7 +37,8 @@ func (r *Release) Trees() []string {
 }
 
 // ToImport says what to import. volumeDir is where the folder that
-// source.volume names can be read, and is ignored for other sources.
+// source.volume names can be read, and is ignored for other sources. It leaves
+// a bucket or a registry, which ModelSource.Files gives, to the caller.
 func (s *UniRVQAModelSpec) ToImport(volumeDir string) jobspec.Import {
 	work := jobspec.Import{Preset: s.Preset, Precision: s.Precision}
 	switch {
@@ -60,23 +57,4 @@ func (c *Compute) Device() string {
 		return "cuda"
 	}
 	return "cpu"
-}
-
-// Read returns the files by name. It calls configMap if they are in one.
-func (f *Files) Read(configMap func(name string) (*corev1.ConfigMap, error)) (map[string][]byte, error) {
-	files := map[string][]byte{}
-	for _, file := range f.Inline {
-		files[file.Name] = []byte(file.Text)
-	}
-	if f.ConfigMap != nil {
-		cm, err := configMap(f.ConfigMap.Name)
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(files, cm.BinaryData)
-		for name, text := range cm.Data {
-			files[name] = []byte(text)
-		}
-	}
-	return files, nil
 }

@@ -20,6 +20,7 @@ const (
 	ReasonRetrying         = "Retrying"
 	ReasonMissingReference = "MissingReference"
 	ReasonInvalidReference = "InvalidReference"
+	ReasonInvalidSource    = "InvalidSource"
 	ReasonWaiting          = "WaitingForDependency"
 	ReasonDependencyFailed = "DependencyFailed"
 	ReasonNameTaken        = "NameTaken"
@@ -28,6 +29,7 @@ const (
 	ReasonArtifactLost     = "ArtifactLost"
 
 	ReasonImporting = "Importing"
+	ReasonChecking  = "Checking"
 	ReasonIndexing  = "Indexing"
 	ReasonUnused    = "Unused"
 	ReasonJobFailed = "JobFailed"

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"unirvqa.io/unirvqa/runtime/artifact"
+	"unirvqa.io/unirvqa/runtime/cachedir"
 	"unirvqa.io/unirvqa/runtime/job"
 	"unirvqa.io/unirvqa/runtime/job/jobspec"
 )
@@ -18,11 +20,11 @@ const terminationLog = "/dev/termination-log"
 func jobCommand() *cobra.Command {
 	var dir string
 	cmd := &cobra.Command{
-		Use:       "job import|build|gate",
+		Use:       "job import|check|build|gate",
 		Short:     "Do the work of one of the operator's Jobs",
 		Long:      "Do the work that $" + jobspec.Env + " describes, and write the result to the store at $" + artifact.EnvURL + ".",
 		Hidden:    true,
-		ValidArgs: []string{"import", "build", "gate"},
+		ValidArgs: []string{"import", "check", "build", "gate"},
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			err := runJob(cmd, args[0], dir)
@@ -51,10 +53,17 @@ func runJob(cmd *cobra.Command, kind, dir string) error {
 		return err
 	}
 	// The root is read-only, so whatever looks for a place to write is sent to dir.
-	for name, value := range map[string]string{"TMPDIR": dir, "HOME": dir, "HF_HOME": filepath.Join(dir, "hub")} {
+	for name, value := range map[string]string{
+		"TMPDIR": dir, "HOME": dir, "HF_HOME": filepath.Join(dir, "hub"), cachedir.Env: filepath.Join(dir, "cache"),
+	} {
 		if err := os.Setenv(name, value); err != nil {
 			return err
 		}
 	}
-	return job.Run(cmd.Context(), kind, os.Getenv(jobspec.Env), job.Options{Store: store, Dir: dir, Log: cmd.ErrOrStderr()})
+	number := func(name string) int64 {
+		n, _ := strconv.ParseInt(os.Getenv(name), 10, 64) // zero if the pod does not say
+		return n
+	}
+	pod := job.Pod{Shard: int(number("JOB_COMPLETION_INDEX")), Memory: number(jobspec.EnvMemory), Disk: number(jobspec.EnvDisk)}
+	return job.Run(cmd.Context(), kind, os.Getenv(jobspec.Env), job.Options{Store: store, Dir: dir, Log: cmd.ErrOrStderr(), Pod: pod})
 }

@@ -84,7 +84,7 @@ func (s *Settings) servingPod(ep *v1alpha1.Endpoint, r *v1alpha1.Release, labels
 
 	cache := cacheMount
 	if claim := ep.Spec.Cache; claim != nil {
-		p.mountClaim("cache", cacheMount, claim.ClaimName, false)
+		p.mountClaim(corev1.VolumeMount{Name: "cache", MountPath: cacheMount}, claim.ClaimName)
 		cache = path.Join(cacheMount, claim.Path)
 		if s.FSGroup != nil {
 			p.Spec.SecurityContext.FSGroup = s.FSGroup

@@ -28,10 +28,18 @@ func (s *Settings) ImportJob(m *v1alpha1.UniRVQAModel) *batchv1.Job {
 	}
 	requests := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("250m"), corev1.ResourceMemory: mebibytes(1024)}
 	spec := jobspec.Spec{Import: new(m.Spec.ToImport(dir))}
+	files := from.Files()
+	if files != nil {
+		remote, _ := Source(ModelSource, files)
+		spec.Import.From = &remote
+	}
 	p := s.jobPod(m, spec, &v1alpha1.Compute{PodSettings: m.Spec.Import}, requests)
+	if files != nil {
+		p.reach(ModelSource, files)
+	}
 	p.setEnv("HF_ENDPOINT", s.HubMirror)
 	if from.Volume != nil {
-		p.mountClaim("model", modelMount, from.Volume.ClaimName, true)
+		p.mountClaim(corev1.VolumeMount{Name: "model", MountPath: modelMount, ReadOnly: true}, from.Volume.ClaimName)
 	}
 	if hub := from.HuggingFace; hub != nil && hub.SecretRef != nil {
 		c := p.container()
@@ -42,18 +50,13 @@ func (s *Settings) ImportJob(m *v1alpha1.UniRVQAModel) *batchv1.Job {
 	return s.job(m, "UniRVQAModel", spec.Kind(), nil, p)
 }
 
-// BuildJob brings a knowledge base's index for a bundle up to date.
-func (s *Settings) BuildJob(kb *v1alpha1.KnowledgeBase, bundle *v1alpha1.Bundle, previous string, sources []jobspec.Source) *batchv1.Job {
-	spec := jobspec.Spec{Build: &jobspec.Build{Model: bundle.Digest, Previous: previous, Sources: sources}}
-	p := s.jobPod(kb, spec, &kb.Spec.Build, modelRequests(bundle.Size))
-	return s.job(kb, "KnowledgeBase", spec.Kind(), bundle.Encoders, p)
-}
-
 // GateJob scores releases where the Endpoint's pods run, but without their
 // cache: its claim may be one that a single node can mount.
 func (s *Settings) GateJob(ep *v1alpha1.Endpoint, gate jobspec.Gate, modelSize int64) *batchv1.Job {
 	spec := jobspec.Spec{Gate: &gate}
-	return s.job(ep, "Endpoint", spec.Kind(), nil, s.jobPod(ep, spec, &ep.Spec.Pod, modelRequests(modelSize)))
+	p := s.jobPod(ep, spec, &ep.Spec.Pod, modelRequests(modelSize))
+	p.reach(GateSource, &ep.Spec.Gate.Files)
+	return s.job(ep, "Endpoint", spec.Kind(), nil, p)
 }
 
 // JobLabels select the Jobs of one kind that work for an object, and their pods.
@@ -71,14 +74,18 @@ func (s *Settings) jobPod(owner metav1.Object, spec jobspec.Spec, c *v1alpha1.Co
 	return p
 }
 
-// job names a Job after its owner and its slot, never after its inputs. Two
+// jobName names a Job after its owner and its slot, never after its inputs. Two
 // Jobs for one slot can then never exist at once, so results arrive in order.
-func (s *Settings) job(owner metav1.Object, ownerKind, kind string, slot any, p *pod) *batchv1.Job {
+// With a shard's number after it, the name is a host's.
+func jobName(owner metav1.Object, kind string, slot any) string {
 	suffix := "-" + kind + "-" + Fingerprint(owner.GetUID(), slot)[:8]
-	name := owner.GetName()
-	name = strings.TrimRight(name[:min(len(name), 63-len(suffix))], ".-") + suffix
+	name := strings.ReplaceAll(owner.GetName(), ".", "-")
+	return strings.TrimRight(name[:min(len(name), 63-len("-99")-len(suffix))], "-") + suffix
+}
+
+func (s *Settings) job(owner metav1.Object, ownerKind, kind string, slot any, p *pod) *batchv1.Job {
 	return &batchv1.Job{
-		ObjectMeta: s.ownedMeta(owner, ownerKind, name, JobLabels(kind, owner.GetName())),
+		ObjectMeta: s.ownedMeta(owner, ownerKind, jobName(owner, kind, slot), JobLabels(kind, owner.GetName())),
 		Spec: batchv1.JobSpec{
 			Template:     p.PodTemplateSpec,
 			BackoffLimit: new(int32(2)),

@@ -118,12 +118,6 @@ func (p *pod) mountEmptyDir(name, dir string) {
 	p.mount(corev1.VolumeMount{Name: name, MountPath: dir}, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
 }
 
-func (p *pod) mountClaim(name, dir, claim string, readOnly bool) {
-	p.mount(corev1.VolumeMount{Name: name, MountPath: dir, ReadOnly: readOnly}, corev1.VolumeSource{
-		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim, ReadOnly: readOnly},
-	})
-}
-
 func (p *pod) reachStore(url string) {
 	p.setEnv(artifact.EnvURL, url)
 	p.mount(corev1.VolumeMount{Name: "store-token", MountPath: path.Dir(artifact.DefaultTokenFile), ReadOnly: true},

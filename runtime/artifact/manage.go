@@ -12,9 +12,14 @@ func (c *Client) WriteRecord(ctx context.Context, record Record, v any) error {
 }
 
 // ReadRecord decodes what a Job wrote into v. A record that is not written yet
-// gives ErrNotFound. It is for the manager.
+// gives ErrNotFound. The manager may read any Job's, and a Job those of Self.
 func (c *Client) ReadRecord(ctx context.Context, jobUID string, record Record, v any) error {
 	return doing("reading the Job's "+string(record), c.call(ctx, http.MethodGet, c.path("jobs", jobUID, string(record)), nil, v))
+}
+
+// Abandon lets collection take a tree that the caller's own Job has pushed.
+func (c *Client) Abandon(ctx context.Context, tree string) error {
+	return doing("giving up a tree", c.call(ctx, http.MethodDelete, c.path("jobs", Self, "trees", tree), nil, nil))
 }
 
 // Missing gives those of trees that the store lacks, wholly or in part.

@@ -1,6 +1,9 @@
 package artifact
 
-import "errors"
+import (
+	"errors"
+	"strconv"
+)
 
 // How a pod or Job finds the store.
 const (
@@ -16,7 +19,7 @@ const (
 // Self stands for the caller's own namespace or Job in the store's paths.
 const Self = "self"
 
-// MaxRecordBytes bounds a Job's progress and result.
+// MaxRecordBytes bounds each Record.
 const MaxRecordBytes = 256 << 10
 
 // Errors that the store's replies match under errors.Is.
@@ -30,14 +33,23 @@ var (
 	ErrUnavailable = errors.New("the store is unavailable")
 )
 
-// Record is one of the two documents that a Job writes under its UID.
+// Record is one of the documents that a Job writes under its UID.
 type Record string
 
 // The records.
 const (
-	Progress Record = "progress"
-	Result   Record = "result"
+	Progress   Record = "progress"
+	Checkpoint Record = "checkpoint"
+	Result     Record = "result"
 )
+
+// Of names the record of one pod of an Indexed Job. The first has the Job's own.
+func (r Record) Of(shard int) Record {
+	if shard == 0 {
+		return r
+	}
+	return r + Record("-"+strconv.Itoa(shard))
+}
 
 // Digests is the body of requests and replies that list blobs or trees.
 type Digests struct {

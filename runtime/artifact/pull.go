@@ -9,29 +9,19 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"path/filepath"
 
 	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sync/errgroup"
 )
 
-// Download writes a tree's files into dir, for a caller that will change them.
+// Download writes a tree's files into dir, but for those that are there already.
 // If it fails, dir holds a part of them.
 func (c *Client) Download(ctx context.Context, digest, dir string) error {
-	tree, _, err := c.tree(ctx, digest)
+	files, err := c.Checkout(ctx, dir, digest)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	return inParallel(ctx, tree.Files, func(ctx context.Context, f File) error {
-		path := filepath.Join(dir, filepath.FromSlash(f.Path))
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return err
-		}
-		return c.fetch(ctx, f, path)
-	})
+	return files.FetchWhere(ctx, func(string) bool { return true })
 }
 
 func inParallel(ctx context.Context, files []File, do func(context.Context, File) error) error {

@@ -72,21 +72,26 @@ func scan(ctx context.Context, folder fs.FS) (*Tree, error) {
 		case !entry.Type().IsRegular():
 			return fmt.Errorf("%s is not a regular file", path)
 		}
-		f, err := folder.Open(path)
+		f, err := describe(folder, path)
 		if err != nil {
 			return err
 		}
-		defer f.Close()
-		hash := sha256.New()
-		size, err := io.Copy(hash, f)
-		if err != nil {
-			return err
-		}
-		files = append(files, File{Path: path, Size: size, Digest: digestOfSum(hash.Sum(nil))})
+		files = append(files, f)
 		return ctx.Err()
 	})
 	if err != nil {
 		return nil, err
 	}
 	return NewTree(files)
+}
+
+func describe(folder fs.FS, path string) (File, error) {
+	f, err := folder.Open(path)
+	if err != nil {
+		return File{}, err
+	}
+	defer f.Close()
+	hash := sha256.New()
+	size, err := io.Copy(hash, f)
+	return File{Path: path, Size: size, Digest: digestOfSum(hash.Sum(nil))}, err
 }

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"unirvqa.io/unirvqa/runtime/answer"
+	"unirvqa.io/unirvqa/runtime/artifact"
 	"unirvqa.io/unirvqa/runtime/eval"
 	"unirvqa.io/unirvqa/runtime/job/jobspec"
 	"unirvqa.io/unirvqa/runtime/knowledge"
@@ -16,9 +18,9 @@ import (
 )
 
 func (j *job) gate(ctx context.Context, spec *jobspec.Gate) (*jobspec.GateResult, error) {
-	dir, err := j.fetch(ctx, "the golden questions", spec.Questions.Tree)
-	if err != nil {
-		return nil, err
+	dir := j.path("questions")
+	if _, err := j.download(ctx, spec.Questions, dir); err != nil {
+		return nil, fmt.Errorf("the golden questions: %w", err)
 	}
 	// A mistake in the questions is named by the paths that their author knows.
 	mistake := func(err error) error {
@@ -61,9 +63,9 @@ func (j *job) withEngine(ctx context.Context, r release.Release, use func(*answe
 	defer m.Close()
 	indexes := make([]*knowledge.Index, len(r.Indexes))
 	for i, x := range r.Indexes {
-		dir, err := j.fetch(ctx, "the index of "+x.Name, x.Tree)
-		if err != nil {
-			return err
+		dir := j.path("trees", artifact.Hex(x.Tree))
+		if err := j.store.Download(ctx, x.Tree, dir); err != nil {
+			return fmt.Errorf("the index of %s: %w", x.Name, err)
 		}
 		if indexes[i], err = knowledge.Open(dir); err != nil {
 			return err

@@ -4,17 +4,23 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"log/slog"
 
 	"unirvqa.io/unirvqa/runtime/job/jobspec"
 	"unirvqa.io/unirvqa/runtime/model"
 )
 
 func (j *job) importModel(ctx context.Context, spec *jobspec.Import) (*jobspec.ImportResult, error) {
-	j.progress.set("converting", 0, 0)
 	src := model.Source{Preset: spec.Preset, Repo: spec.Repo, Revision: spec.Revision, Dir: spec.Dir}
-	lines := slog.NewLogLogger(j.log.Handler(), slog.LevelInfo).Writer()
-	manifest, err := model.Import(ctx, src, j.path("bundle"), model.Options{Precision: spec.Precision, Progress: lines})
+	var revision string
+	if spec.From != nil {
+		src.Dir = j.path("model")
+		var err error
+		if revision, err = j.download(ctx, *spec.From, src.Dir); err != nil {
+			return nil, err
+		}
+	}
+	j.progress.set("converting", 0, 0)
+	manifest, err := model.Import(ctx, src, j.path("bundle"), model.Options{Precision: spec.Precision, Progress: j.lines()})
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, permanent(jobspec.ReasonImportFailed, err)
@@ -27,7 +33,7 @@ func (j *job) importModel(ctx context.Context, spec *jobspec.Import) (*jobspec.I
 		return nil, err
 	}
 	return &jobspec.ImportResult{
-		Tree: tree.Digest(), Bytes: tree.Size(),
+		Tree: tree.Digest(), Bytes: tree.Size(), Revision: revision,
 		Digest: manifest.Digest(), Architecture: manifest.Architecture, Precision: manifest.Precision,
 		Retriever: manifest.Retriever.Digest, Linker: manifest.Linker.Digest,
 	}, nil

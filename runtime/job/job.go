@@ -1,11 +1,10 @@
-// Package job does the work of the import, build and gate Jobs: it fetches the
-// inputs from the store, calls what the laptop's commands call, and stores the
-// outcome. Package jobspec defines what goes in and comes out.
+// Package job does the work of the import, check, build and gate Jobs: it fetches
+// the inputs, calls what the laptop's commands call, and stores the outcome.
+// Package jobspec defines what goes in and comes out.
 package job
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -26,10 +25,20 @@ type Options struct {
 	Dir string
 	// Log receives JSON lines.
 	Log io.Writer
+	Pod
+}
+
+// Pod is what Kubernetes tells a Job's pod about itself.
+type Pod struct {
+	// Shard is its index in an Indexed Job.
+	Shard int
+	// Memory and Disk are its limits in bytes, or zero.
+	Memory, Disk int64
 }
 
 // job is one run.
 type job struct {
+	Pod
 	spec     jobspec.Spec
 	store    *artifact.Client
 	dir      string
@@ -40,8 +49,8 @@ type job struct {
 // Run does the work of the given kind that spec describes, and writes its
 // result to the store. Its error is a *jobspec.Failure, unless ctx ended.
 func Run(ctx context.Context, kind, spec string, opts Options) error {
-	j := &job{store: opts.Store, log: slog.New(slog.NewJSONHandler(opts.Log, nil)).With("job", kind)}
-	j.progress = startReporter(ctx, j.store, j.log)
+	j := &job{Pod: opts.Pod, store: opts.Store, log: slog.New(slog.NewJSONHandler(opts.Log, nil)).With("job", kind)}
+	j.progress = startReporter(ctx, j.store, j.record(artifact.Progress), j.log)
 	result := jobspec.Result{Format: jobspec.Format}
 	err := j.run(ctx, kind, spec, opts.Dir, &result)
 	j.progress.stop()
@@ -54,7 +63,7 @@ func Run(ctx context.Context, kind, spec string, opts Options) error {
 	if err := result.Accept(kind); err != nil {
 		result = jobspec.Result{Format: jobspec.Format, Failure: explain(kind, err)}
 	}
-	err = j.store.WriteRecord(ctx, artifact.Result, result)
+	err = j.store.WriteRecord(ctx, j.record(artifact.Result), result)
 	switch {
 	case result.Failure != nil:
 		return result.Failure
@@ -80,6 +89,8 @@ func (j *job) run(ctx context.Context, kind, spec, dir string, result *jobspec.R
 	switch {
 	case j.spec.Import != nil:
 		result.Import, err = j.importModel(ctx, j.spec.Import)
+	case j.spec.Check != nil:
+		result.Check = j.check(ctx, j.spec.Check)
 	case j.spec.Build != nil:
 		result.Build, err = j.build(ctx, j.spec.Build)
 	default:
@@ -90,60 +101,29 @@ func (j *job) run(ctx context.Context, kind, spec, dir string, result *jobspec.R
 
 func (j *job) path(elem ...string) string { return filepath.Join(j.dir, filepath.Join(elem...)) }
 
-// fetch gives a tree as a folder that must not be changed. What names it in errors.
-func (j *job) fetch(ctx context.Context, what, tree string) (string, error) {
-	dir := j.path("trees", artifact.Hex(tree))
-	if _, err := os.Stat(dir); err == nil {
-		return dir, nil
-	}
-	if err := j.store.Download(ctx, tree, dir); err != nil {
-		return "", fmt.Errorf("%s: %w", what, err)
-	}
-	return dir, nil
-}
+func (j *job) record(r artifact.Record) artifact.Record { return r.Of(j.Shard) }
 
+// lines logs each line that is written to it.
+func (j *job) lines() io.Writer { return slog.NewLogLogger(j.log.Handler(), slog.LevelInfo).Writer() }
+
+// openModel fetches each file of a bundle when it is first used. So a build never
+// fetches the reader, and one that encodes nothing fetches no weights.
 func (j *job) openModel(ctx context.Context, tree string) (*model.Model, error) {
 	cuda := j.spec.Device == model.CUDA
 	if err := onnx.Load(ctx, cuda, nil); err != nil {
 		return nil, gpuFailure(cuda, err)
 	}
-	dir, err := j.fetch(ctx, "the model", tree)
+	dir := j.path("trees", artifact.Hex(tree))
+	files, err := j.store.Checkout(ctx, dir, tree)
+	if err == nil {
+		err = files.Fetch(ctx, bundle.ManifestFile)
+	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the model: %w", err)
 	}
-	// Read here, so that a bad bundle is not blamed on the GPU.
-	if _, err := bundle.Read(dir); err != nil {
-		return nil, err
-	}
-	m, err := model.Open(ctx, dir, model.Options{Device: j.spec.Device, Threads: j.spec.Threads})
+	m, err := model.Open(ctx, dir, model.Options{
+		Device: j.spec.Device, Threads: j.spec.Threads,
+		Fetch: func(name string) error { return files.Fetch(ctx, name) },
+	})
 	return m, gpuFailure(cuda, err)
-}
-
-func gpuFailure(cuda bool, err error) error {
-	if err == nil || !cuda {
-		return err
-	}
-	return permanent(jobspec.ReasonGPUUnavailable,
-		fmt.Errorf("the Job asked for a GPU and cannot use one; it needs the CUDA image and a node with NVIDIA's driver: %w", err))
-}
-
-func permanent(reason string, err error) *jobspec.Failure {
-	return &jobspec.Failure{Reason: reason, Message: err.Error(), Permanent: true}
-}
-
-// explain finds the reason for an error that has none yet.
-func explain(kind string, err error) *jobspec.Failure {
-	if failure, ok := errors.AsType[*jobspec.Failure](err); ok {
-		return failure
-	}
-	reason := map[string]string{"import": jobspec.ReasonImportFailed, "build": jobspec.ReasonBuildFailed, "gate": jobspec.ReasonGateError}[kind]
-	switch {
-	case errors.Is(err, artifact.ErrNotFound):
-		reason = jobspec.ReasonArtifactMissing
-	case errors.Is(err, artifact.ErrQuota):
-		reason = jobspec.ReasonQuotaExceeded
-	case errors.Is(err, artifact.ErrUnavailable), errors.Is(err, artifact.ErrDenied), errors.Is(err, artifact.ErrCorrupt):
-		reason = jobspec.ReasonStoreFailed
-	}
-	return &jobspec.Failure{Reason: reason, Message: err.Error()}
 }

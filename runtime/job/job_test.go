@@ -38,10 +38,15 @@ func newManager(t *testing.T) manager { return manager{t, storetest.Start(t)} }
 // run gives the result as the manager reads it from the store.
 func (m manager) run(spec jobspec.Spec) jobspec.Result {
 	m.t.Helper()
-	uid, dir := rand.Text(), m.t.TempDir()
-	err := Run(m.t.Context(), spec.Kind(), spec.Encode(), Options{Store: m.Job("ns", uid), Dir: dir, Log: m.t.Output()})
+	return m.runAs(rand.Text(), Pod{}, spec)
+}
+
+func (m manager) runAs(uid string, pod Pod, spec jobspec.Spec) jobspec.Result {
+	m.t.Helper()
+	dir := m.t.TempDir()
+	err := Run(m.t.Context(), spec.Kind(), spec.Encode(), Options{Store: m.Job("ns", uid), Dir: dir, Log: m.t.Output(), Pod: pod})
 	var result jobspec.Result
-	require.NoError(m.t, m.Manager().In("ns").ReadRecord(m.t.Context(), uid, artifact.Result, &result))
+	require.NoError(m.t, m.Manager().In("ns").ReadRecord(m.t.Context(), uid, artifact.Result.Of(pod.Shard), &result))
 	require.NoError(m.t, result.Accept(spec.Kind()))
 	if err != nil || result.Failure != nil {
 		require.Equal(m.t, result.Failure, err)
@@ -146,7 +151,10 @@ func TestBuildEncodesOnlyWhatChanged(t *testing.T) {
 		}
 	})
 	t.Run("from a source that was emptied", func(t *testing.T) {
-		require.Zero(t, m.ok(m.build(model, second.Tree, nil)).Build.Passages)
+		emptied := m.build(model, second.Tree, nil)
+		m.fails(emptied, jobspec.ReasonEmptySource, true, "source notes")
+		emptied.Build.Sources[0].Reading.AllowEmpty = true
+		require.Zero(t, m.ok(emptied).Build.Passages)
 	})
 }
 

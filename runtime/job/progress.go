@@ -19,7 +19,7 @@ type reporter struct {
 	stop   func()
 }
 
-func startReporter(ctx context.Context, store *artifact.Client, log *slog.Logger) *reporter {
+func startReporter(ctx context.Context, store *artifact.Client, record artifact.Record, log *slog.Logger) *reporter {
 	ctx, cancel := context.WithCancel(ctx)
 	stopped := make(chan struct{})
 	r := &reporter{stop: func() { cancel(); <-stopped }}
@@ -33,7 +33,7 @@ func startReporter(ctx context.Context, store *artifact.Client, log *slog.Logger
 			}
 			if p := r.latest.Swap(nil); p != nil {
 				log.Info("working", "stage", p.Stage, "done", p.Done, "total", p.Total)
-				if err := store.WriteRecord(ctx, artifact.Progress, p); err != nil && ctx.Err() == nil {
+				if err := store.WriteRecord(ctx, record, p); err != nil && ctx.Err() == nil {
 					log.Warn("the progress was not stored", "error", err)
 				}
 			}

@@ -176,6 +176,67 @@ spec:
               gate:
                 description: Gate holds back a release that does badly on golden questions.
                 properties:
+                  bucket:
+                    description: BucketSource is a folder, or one object, of a bucket
+                      or an Azure container.
+                    properties:
+                      bucketName:
+                        maxLength: 222
+                        pattern: ^\$?\w[\w.-]*$
+                        type: string
+                      endpoint:
+                        description: Endpoint is a URL or a host. The default is the
+                          provider's own.
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a URL or a host, with any credentials in
+                            secretRef
+                          rule: self.matches('^[^@?#]+$')
+                      insecure:
+                        description: Insecure reaches an endpoint that has no scheme
+                          by plain HTTP.
+                        type: boolean
+                      prefix:
+                        maxLength: 1024
+                        type: string
+                      provider:
+                        default: generic
+                        description: Provider is generic for any S3 server.
+                        enum:
+                        - generic
+                        - aws
+                        - gcp
+                        - azure
+                        type: string
+                      region:
+                        maxLength: 64
+                        type: string
+                      secretRef:
+                        description: |-
+                          SecretRef names a Secret with accesskey and secretkey, serviceaccount,
+                          accountKey or sasKey.
+                        properties:
+                          name:
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      workloadIdentity:
+                        description: WorkloadIdentity uses the identity that the cloud
+                          gives the Job's pod.
+                        type: boolean
+                    required:
+                    - bucketName
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set at most one of secretRef and workloadIdentity
+                      rule: '!has(self.secretRef) || !has(self.workloadIdentity) ||
+                        !self.workloadIdentity'
+                    - message: an Azure container needs an endpoint
+                      rule: self.provider != 'azure' || has(self.endpoint)
                   configMap:
                     description: ConfigMap names a ConfigMap; each key of data and
                       binaryData is a file.
@@ -187,6 +248,104 @@ spec:
                     required:
                     - name
                     type: object
+                  exclude:
+                    description: Exclude leaves out the files that match.
+                    items:
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  git:
+                    description: GitSource is a repository at a branch, a tag, a commit,
+                      or else its default branch.
+                    properties:
+                      branch:
+                        maxLength: 256
+                        type: string
+                      commit:
+                        description: Commit is a whole hash. Branch may say where
+                          to look for it.
+                        pattern: ^[0-9a-fA-F]{40}$
+                        type: string
+                      paths:
+                        description: Paths narrows the repository. A plain name counts
+                          from its root.
+                        items:
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      secretRef:
+                        description: |-
+                          SecretRef names a Secret with username and password, bearerToken, or
+                          identity and known_hosts.
+                        properties:
+                          name:
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      tag:
+                        maxLength: 256
+                        type: string
+                      url:
+                        description: URL is https://, http://, ssh:// or USER@HOST:PATH.
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be https://, http://, ssh:// or USER@HOST:PATH,
+                            with any credentials in secretRef
+                          rule: self.matches('^(https?://[^/@]+(/|$)|ssh://([^/@:]+@)?[^/@]+/|[^/@:]+@[^/@:]+:)')
+                    required:
+                    - url
+                    type: object
+                    x-kubernetes-validations:
+                    - message: a tag cannot be given with a branch or a commit
+                      rule: '!has(self.tag) || !has(self.branch) && !has(self.commit)'
+                  http:
+                    description: HTTPSource is one file, or a tar or zip archive.
+                    properties:
+                      digest:
+                        description: Digest pins the content.
+                        pattern: ^(sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128})$
+                        type: string
+                      secretRef:
+                        description: SecretRef names a Secret with username and password,
+                          or bearerToken.
+                        properties:
+                          name:
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      url:
+                        maxLength: 2048
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be https:// or http://, with any credentials
+                            in secretRef
+                          rule: self.matches('^https?://[^/@?#]+([/?#]|$)')
+                    required:
+                    - url
+                    type: object
+                  include:
+                    description: Include keeps only the files that match. The patterns
+                      are those of .gitignore.
+                    items:
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
                   inline:
                     description: Inline holds the files themselves.
                     items:
@@ -229,17 +388,73 @@ spec:
                     maximum: 1
                     minimum: 0
                     type: number
+                  oci:
+                    description: OCISource is an artifact in a registry, at a digest,
+                      a tag, or else "latest".
+                    properties:
+                      digest:
+                        description: Digest is an algorithm and a hash, as in sha256:HEX.
+                        pattern: ^(sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128})$
+                        type: string
+                      insecure:
+                        description: Insecure uses plain HTTP.
+                        type: boolean
+                      secretRef:
+                        description: SecretRef names a Secret with .dockerconfigjson,
+                          or username and password.
+                        properties:
+                          name:
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      tag:
+                        pattern: ^\w[\w.-]{0,127}$
+                        type: string
+                      url:
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be oci://HOST/REPOSITORY, with the tag, digest
+                            and credentials given apart
+                          rule: self.matches('^oci://[^/@]+/[a-z0-9._/-]+$')
+                    required:
+                    - url
+                    type: object
                   questions:
                     default: questions.jsonl
-                    description: Questions names the file of questions, in the format
-                      of `unirvqa eval`.
+                    description: Questions is the path of the file of questions, in
+                      the format of `unirvqa eval`.
                     maxLength: 200
-                    pattern: ^[A-Za-z0-9_][A-Za-z0-9_.-]*$
+                    pattern: ^[A-Za-z0-9_][A-Za-z0-9_.-]*(/[A-Za-z0-9_][A-Za-z0-9_.-]*)*$
                     type: string
+                  volume:
+                    description: Volume names a folder on a PersistentVolumeClaim
+                      in the same namespace.
+                    properties:
+                      claimName:
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      path:
+                        description: Path is a folder below the volume's root.
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be relative, with no '..'
+                          rule: '!self.startsWith(''/'') && !self.matches(''(^|/)[.][.](/|$)'')'
+                    required:
+                    - claimName
+                    type: object
                 type: object
                 x-kubernetes-validations:
-                - message: set exactly one of inline and configMap
-                  rule: has(self.inline) != has(self.configMap)
+                - message: set exactly one of inline, configMap, git, bucket, http,
+                    oci and volume
+                  rule: '[has(self.inline), has(self.configMap), has(self.git), has(self.bucket),
+                    has(self.http), has(self.oci), has(self.volume)].exists_one(x,
+                    x)'
               knowledgeBaseRefs:
                 description: KnowledgeBaseRefs are searched together. With none, the
                   model guesses.

@@ -67,7 +67,7 @@ spec:
             description: KnowledgeBaseSpec lists the sources to index.
             properties:
               build:
-                description: Build holds the settings of the build Job's pod.
+                description: BuildSettings say where builds run.
                 properties:
                   gpus:
                     description: |-
@@ -131,6 +131,14 @@ spec:
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
+                  shards:
+                    description: |-
+                      Shards is the number of pods that share the encoding of a large change.
+                      None waits for another, so there may be fewer GPUs than shards.
+                    format: int32
+                    maximum: 100
+                    minimum: 1
+                    type: integer
                   tolerations:
                     items:
                       description: |-
@@ -177,7 +185,7 @@ spec:
                 default: 5m
                 description: |-
                   Interval is the time between checks of the sources and the stored
-                  indexes. Edits to inline and ConfigMap sources are seen at once.
+                  indexes. Inline, ConfigMap and Flux sources are watched.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -196,8 +204,73 @@ spec:
                 type: object
               sources:
                 items:
-                  description: Source is a named set of files.
+                  description: Source is a named set of files, and how to read them.
                   properties:
+                    allowEmpty:
+                      description: AllowEmpty lets a source that had knowledge have
+                        none.
+                      type: boolean
+                    bucket:
+                      description: BucketSource is a folder, or one object, of a bucket
+                        or an Azure container.
+                      properties:
+                        bucketName:
+                          maxLength: 222
+                          pattern: ^\$?\w[\w.-]*$
+                          type: string
+                        endpoint:
+                          description: Endpoint is a URL or a host. The default is
+                            the provider's own.
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a URL or a host, with any credentials
+                              in secretRef
+                            rule: self.matches('^[^@?#]+$')
+                        insecure:
+                          description: Insecure reaches an endpoint that has no scheme
+                            by plain HTTP.
+                          type: boolean
+                        prefix:
+                          maxLength: 1024
+                          type: string
+                        provider:
+                          default: generic
+                          description: Provider is generic for any S3 server.
+                          enum:
+                          - generic
+                          - aws
+                          - gcp
+                          - azure
+                          type: string
+                        region:
+                          maxLength: 64
+                          type: string
+                        secretRef:
+                          description: |-
+                            SecretRef names a Secret with accesskey and secretkey, serviceaccount,
+                            accountKey or sasKey.
+                          properties:
+                            name:
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        workloadIdentity:
+                          description: WorkloadIdentity uses the identity that the
+                            cloud gives the Job's pod.
+                          type: boolean
+                      required:
+                      - bucketName
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set at most one of secretRef and workloadIdentity
+                        rule: '!has(self.secretRef) || !has(self.workloadIdentity)
+                          || !self.workloadIdentity'
+                      - message: an Azure container needs an endpoint
+                        rule: self.provider != 'azure' || has(self.endpoint)
                     configMap:
                       description: ConfigMap names a ConfigMap; each key of data and
                         binaryData is a file.
@@ -209,6 +282,123 @@ spec:
                       required:
                       - name
                       type: object
+                    exclude:
+                      description: Exclude leaves out the files that match.
+                      items:
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    flux:
+                      description: FluxSource names a source of Flux in the same namespace.
+                        Its artifact is read.
+                      properties:
+                        kind:
+                          enum:
+                          - GitRepository
+                          - OCIRepository
+                          - Bucket
+                          - ExternalArtifact
+                          type: string
+                        name:
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                    git:
+                      description: GitSource is a repository at a branch, a tag, a
+                        commit, or else its default branch.
+                      properties:
+                        branch:
+                          maxLength: 256
+                          type: string
+                        commit:
+                          description: Commit is a whole hash. Branch may say where
+                            to look for it.
+                          pattern: ^[0-9a-fA-F]{40}$
+                          type: string
+                        paths:
+                          description: Paths narrows the repository. A plain name
+                            counts from its root.
+                          items:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        secretRef:
+                          description: |-
+                            SecretRef names a Secret with username and password, bearerToken, or
+                            identity and known_hosts.
+                          properties:
+                            name:
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        tag:
+                          maxLength: 256
+                          type: string
+                        url:
+                          description: URL is https://, http://, ssh:// or USER@HOST:PATH.
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be https://, http://, ssh:// or USER@HOST:PATH,
+                              with any credentials in secretRef
+                            rule: self.matches('^(https?://[^/@]+(/|$)|ssh://([^/@:]+@)?[^/@]+/|[^/@:]+@[^/@:]+:)')
+                      required:
+                      - url
+                      type: object
+                      x-kubernetes-validations:
+                      - message: a tag cannot be given with a branch or a commit
+                        rule: '!has(self.tag) || !has(self.branch) && !has(self.commit)'
+                    http:
+                      description: HTTPSource is one file, or a tar or zip archive.
+                      properties:
+                        digest:
+                          description: Digest pins the content.
+                          pattern: ^(sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128})$
+                          type: string
+                        secretRef:
+                          description: SecretRef names a Secret with username and
+                            password, or bearerToken.
+                          properties:
+                            name:
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        url:
+                          maxLength: 2048
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be https:// or http://, with any credentials
+                              in secretRef
+                            rule: self.matches('^https?://[^/@?#]+([/?#]|$)')
+                      required:
+                      - url
+                      type: object
+                    include:
+                      description: Include keeps only the files that match. The patterns
+                        are those of .gitignore.
+                      items:
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
                     inline:
                       description: Inline holds the files themselves.
                       items:
@@ -232,17 +422,128 @@ spec:
                       x-kubernetes-list-map-keys:
                       - name
                       x-kubernetes-list-type: map
+                    link:
+                      description: |-
+                        Link is a template for each passage's URL. It may hold {path}, {revision},
+                        {id}, {page}, {line} and {row}.
+                      maxLength: 2048
+                      type: string
+                    metadata:
+                      additionalProperties:
+                        type: string
+                      description: Metadata is given to every passage, for requests
+                        to filter on.
+                      maxProperties: 32
+                      type: object
                     name:
                       description: Name leads the source of each passage, as in NAME/FILE.
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
+                    oci:
+                      description: OCISource is an artifact in a registry, at a digest,
+                        a tag, or else "latest".
+                      properties:
+                        digest:
+                          description: Digest is an algorithm and a hash, as in sha256:HEX.
+                          pattern: ^(sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128})$
+                          type: string
+                        insecure:
+                          description: Insecure uses plain HTTP.
+                          type: boolean
+                        secretRef:
+                          description: SecretRef names a Secret with .dockerconfigjson,
+                            or username and password.
+                          properties:
+                            name:
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        tag:
+                          pattern: ^\w[\w.-]{0,127}$
+                          type: string
+                        url:
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be oci://HOST/REPOSITORY, with the tag,
+                              digest and credentials given apart
+                            rule: self.matches('^oci://[^/@]+/[a-z0-9._/-]+$')
+                      required:
+                      - url
+                      type: object
+                    tables:
+                      items:
+                        description: |-
+                          Table maps columns, which it names by their headers. If it names any column,
+                          those that it leaves out are never stored.
+                        properties:
+                          files:
+                            description: Files are the files that it applies to. None
+                              means all.
+                            items:
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            maxItems: 64
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          id:
+                            type: string
+                          metadata:
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          pictures:
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          sheet:
+                            description: Sheet is the one sheet of a workbook to read.
+                            type: string
+                          text:
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          title:
+                            type: string
+                        type: object
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    volume:
+                      description: Volume names a folder on a PersistentVolumeClaim
+                        in the same namespace.
+                      properties:
+                        claimName:
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                        path:
+                          description: Path is a folder below the volume's root.
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be relative, with no '..'
+                            rule: '!self.startsWith(''/'') && !self.matches(''(^|/)[.][.](/|$)'')'
+                      required:
+                      - claimName
+                      type: object
                   required:
                   - name
                   type: object
                   x-kubernetes-validations:
-                  - message: set exactly one of inline and configMap
-                    rule: has(self.inline) != has(self.configMap)
+                  - message: set exactly one of inline, configMap, git, bucket, http,
+                      oci, volume and flux
+                    rule: '[has(self.inline), has(self.configMap), has(self.git),
+                      has(self.bucket), has(self.http), has(self.oci), has(self.volume),
+                      has(self.flux)].exists_one(x, x)'
                 maxItems: 64
                 minItems: 1
                 type: array
@@ -258,8 +559,97 @@ spec:
           status:
             default:
               observedGeneration: -1
-            description: KnowledgeBaseStatus is the outcome of the builds.
+            description: KnowledgeBaseStatus is the outcome of the checks and builds.
             properties:
+              builds:
+                description: Builds has an entry for each index that is behind.
+                items:
+                  description: Build is an index on its way.
+                  properties:
+                    checkpoint:
+                      description: |-
+                        Checkpoint addresses the work so far in the store, and Parts what each
+                        shard has added to it. The next Job resumes from them.
+                      type: string
+                    done:
+                      format: int64
+                      type: integer
+                    linker:
+                      description: Linker is the digest of what links a photo to titles,
+                        if the model has that.
+                      type: string
+                    parts:
+                      items:
+                        type: string
+                      maxItems: 100
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    retriever:
+                      description: Retriever is the digest of what encodes passages.
+                      type: string
+                    sharded:
+                      description: Sharded is set once the sources are read, if shards
+                        do the encoding.
+                      properties:
+                        encoded:
+                          description: Encoded says that all shards are done.
+                          type: boolean
+                        inputs:
+                          description: Inputs, Read and Provider will be the index's.
+                          type: string
+                        provider:
+                          type: string
+                        read:
+                          type: string
+                        shards:
+                          format: int32
+                          type: integer
+                        terms:
+                          description: Terms is a digest of the spec that the build
+                            began under.
+                          type: string
+                      required:
+                      - inputs
+                      - provider
+                      - shards
+                      - terms
+                      type: object
+                    stage:
+                      description: Stage is what the Job last said it was doing, and
+                        Done and Total how far it was.
+                      type: string
+                    total:
+                      format: int64
+                      type: integer
+                  required:
+                  - retriever
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              check:
+                description: Check is the last time that a Job asked the sources for
+                  their revisions.
+                properties:
+                  request:
+                    type: string
+                  round:
+                    description: |-
+                      Round rises when a check calls for a build, although it saw the same
+                      revisions as the check before.
+                    format: int64
+                    type: integer
+                  terms:
+                    description: |-
+                      Terms is a digest of the sources that were asked, and Request the value of
+                      lastHandledReconcileAt then.
+                    type: string
+                  time:
+                    format: date-time
+                    type: string
+                required:
+                - terms
+                - time
+                type: object
               conditions:
                 items:
                   description: Condition contains details for one aspect of the current
@@ -325,6 +715,11 @@ spec:
                   description: Index describes the newest generation built for one
                     retriever.
                   properties:
+                    base:
+                      description: |-
+                        Base is where the next build starts: the same knowledge, with the last
+                        build's record of the files.
+                      type: string
                     builtAt:
                       format: date-time
                       type: string
@@ -339,8 +734,14 @@ spec:
                     generation:
                       description: Generation addresses the index in the store.
                       type: string
+                    id:
+                      description: |-
+                        ID is a digest of the knowledge in it. A build that keeps the ID keeps
+                        the Generation too, and so makes no new release.
+                      type: string
                     inputs:
-                      description: Inputs is a digest of the sources that were read.
+                      description: Inputs is the value of status.inputs that the index
+                        is up to date with.
                       type: string
                     linker:
                       description: Linker is the digest of what links a photo to titles,
@@ -349,8 +750,15 @@ spec:
                     passages:
                       format: int64
                       type: integer
+                    pictures:
+                      format: int64
+                      type: integer
                     provider:
                       description: Provider is the execution provider that encoded.
+                      type: string
+                    read:
+                      description: Read is a digest of the sources at the revisions
+                        that the build read.
                       type: string
                     removed:
                       format: int64
@@ -358,9 +766,14 @@ spec:
                     retriever:
                       description: Retriever is the digest of what encodes passages.
                       type: string
+                    size:
+                      description: Size is in bytes.
+                      format: int64
+                      type: integer
                     skipped:
                       items:
-                        description: Skipped is a file that a build left out.
+                        description: Skipped is a file, or a part of one, that a build
+                          left out.
                         properties:
                           reason:
                             type: string
@@ -374,10 +787,38 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     skippedCount:
-                      description: SkippedCount is the number of files left out; Skipped
+                      description: |-
+                        SkippedCount is the number of files, pages and rows left out; Skipped
                         lists the first.
                       format: int64
                       type: integer
+                    sources:
+                      items:
+                        description: IndexedSource is what an index holds of one source.
+                        properties:
+                          documents:
+                            format: int64
+                            type: integer
+                          files:
+                            format: int64
+                            type: integer
+                          name:
+                            type: string
+                          passages:
+                            format: int64
+                            type: integer
+                          revision:
+                            description: Revision is the one that the build read.
+                            type: string
+                        required:
+                        - documents
+                        - files
+                        - name
+                        - passages
+                        type: object
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
                   required:
                   - builtAt
                   - documents
@@ -392,7 +833,7 @@ spec:
                 x-kubernetes-list-type: atomic
               inputs:
                 description: |-
-                  Inputs is a digest of the sources as last read. An index with the same
+                  Inputs is a digest of the sources as last seen. An index with the same
                   inputs is up to date.
                 type: string
               lastHandledReconcileAt:
@@ -405,6 +846,24 @@ spec:
                   describe.
                 format: int64
                 type: integer
+              sources:
+                items:
+                  description: SourceStatus is a source as it was last seen.
+                  properties:
+                    error:
+                      description: Error says why it could not be read.
+                      type: string
+                    name:
+                      type: string
+                    revision:
+                      description: Revision is empty if the source cannot tell.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec

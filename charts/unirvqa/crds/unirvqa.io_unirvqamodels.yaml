@@ -178,6 +178,67 @@ spec:
                 description: Source holds unirvqa.json and the checkpoints that it
                   names.
                 properties:
+                  bucket:
+                    description: BucketSource is a folder, or one object, of a bucket
+                      or an Azure container.
+                    properties:
+                      bucketName:
+                        maxLength: 222
+                        pattern: ^\$?\w[\w.-]*$
+                        type: string
+                      endpoint:
+                        description: Endpoint is a URL or a host. The default is the
+                          provider's own.
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a URL or a host, with any credentials in
+                            secretRef
+                          rule: self.matches('^[^@?#]+$')
+                      insecure:
+                        description: Insecure reaches an endpoint that has no scheme
+                          by plain HTTP.
+                        type: boolean
+                      prefix:
+                        maxLength: 1024
+                        type: string
+                      provider:
+                        default: generic
+                        description: Provider is generic for any S3 server.
+                        enum:
+                        - generic
+                        - aws
+                        - gcp
+                        - azure
+                        type: string
+                      region:
+                        maxLength: 64
+                        type: string
+                      secretRef:
+                        description: |-
+                          SecretRef names a Secret with accesskey and secretkey, serviceaccount,
+                          accountKey or sasKey.
+                        properties:
+                          name:
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      workloadIdentity:
+                        description: WorkloadIdentity uses the identity that the cloud
+                          gives the Job's pod.
+                        type: boolean
+                    required:
+                    - bucketName
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set at most one of secretRef and workloadIdentity
+                      rule: '!has(self.secretRef) || !has(self.workloadIdentity) ||
+                        !self.workloadIdentity'
+                    - message: an Azure container needs an endpoint
+                      rule: self.provider != 'azure' || has(self.endpoint)
                   huggingFace:
                     description: HuggingFaceSource is a repository on the hub, or
                       on its mirror.
@@ -208,6 +269,41 @@ spec:
                     required:
                     - repo
                     type: object
+                  oci:
+                    description: OCISource is an artifact in a registry, at a digest,
+                      a tag, or else "latest".
+                    properties:
+                      digest:
+                        description: Digest is an algorithm and a hash, as in sha256:HEX.
+                        pattern: ^(sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128})$
+                        type: string
+                      insecure:
+                        description: Insecure uses plain HTTP.
+                        type: boolean
+                      secretRef:
+                        description: SecretRef names a Secret with .dockerconfigjson,
+                          or username and password.
+                        properties:
+                          name:
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      tag:
+                        pattern: ^\w[\w.-]{0,127}$
+                        type: string
+                      url:
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be oci://HOST/REPOSITORY, with the tag, digest
+                            and credentials given apart
+                          rule: self.matches('^oci://[^/@]+/[a-z0-9._/-]+$')
+                    required:
+                    - url
+                    type: object
                   volume:
                     description: Volume names a folder on a PersistentVolumeClaim
                       in the same namespace.
@@ -228,8 +324,9 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-validations:
-                - message: set exactly one of huggingFace and volume
-                  rule: has(self.huggingFace) != has(self.volume)
+                - message: set exactly one of huggingFace, bucket, oci and volume
+                  rule: '[has(self.huggingFace), has(self.bucket), has(self.oci),
+                    has(self.volume)].exists_one(x, x)'
               suspend:
                 description: Suspend stops reconciliation. An imported model stays
                   in use.
@@ -265,6 +362,10 @@ spec:
                     type: string
                   retriever:
                     description: Retriever is the digest of what encodes passages.
+                    type: string
+                  revision:
+                    description: Revision is that of the bucket or the OCI artifact
+                      that was read.
                     type: string
                   size:
                     description: Size is in bytes.

@@ -3,7 +3,7 @@
 //
 // Each namespace has keys of its own, under its UID, and shares no object with
 // another. A pod reads its own namespace. A Job also pushes trees to it, and
-// writes records under its own UID. The manager may do anything anywhere.
+// keeps records under its own UID. The manager may do anything anywhere.
 //
 // One Server must be the only writer of its Storage: quotas and the exclusion
 // of pushes from collection are kept in memory.
@@ -104,7 +104,8 @@ func New(opts Options) *Server {
 	s.route("PUT"+in+"/blobs/{digest}", "put_blob", anyJob, (*call).putBlob)
 	s.route("PUT"+in+"/trees/{digest}", "put_tree", anyJob, (*call).putTree)
 	s.route("PUT"+in+"/jobs/{job}/{record}", "put_record", anyJob, (*call).putRecord)
-	s.route("GET"+in+"/jobs/{job}/{record}", "get_record", managerOnly, (*call).getRecord)
+	s.route("GET"+in+"/jobs/{job}/{record}", "get_record", anyJob, (*call).getRecord)
+	s.route("DELETE"+in+"/jobs/{job}/trees/{digest}", "abandon_tree", anyJob, (*call).abandonTree)
 	s.route("POST"+in+"/missing", "missing", managerOnly, (*call).missing)
 	s.route("POST"+in+"/collect", "collect", managerOnly, (*call).collect)
 	s.route("DELETE"+in, "remove_all", managerOnly, (*call).removeAll)
@@ -160,7 +161,7 @@ func (c *call) admit(needs right) error {
 	case uid != c.caller.Namespace:
 		return refuse(http.StatusForbidden, "a pod may use only its own namespace")
 	case needs == anyJob && c.caller.Job == "":
-		return refuse(http.StatusForbidden, "only a Job may write")
+		return refuse(http.StatusForbidden, "only a Job may do this")
 	}
 	if c.r.PathValue("namespace") == "" {
 		return nil

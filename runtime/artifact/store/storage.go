@@ -20,8 +20,7 @@ import (
 //
 //	v1/NS/blobs/HEX
 //	v1/NS/trees/HEX       written again by each push, which renews its age
-//	v1/NS/jobs/JOB.progress
-//	v1/NS/jobs/JOB.result
+//	v1/NS/jobs/JOB.RECORD progress, checkpoint or result; with -N for a later shard
 //	v1/NS/jobs/JOB.HEX    empty: the Job pushed that tree
 const (
 	keyRoot  = "v1/"

@@ -2,7 +2,6 @@ package store
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"hash"
 	"io"
@@ -158,46 +157,4 @@ func (c *call) putTree() error {
 		}
 	}
 	return c.reply(lacking)
-}
-
-func (c *call) recordKey(job string) (string, error) {
-	record := artifact.Record(c.r.PathValue("record"))
-	if !uidPattern.MatchString(job) || record != artifact.Progress && record != artifact.Result {
-		return "", refuse(http.StatusBadRequest, "name a Job's UID, and progress or result")
-	}
-	return jobKey(job, string(record)), nil
-}
-
-// putRecord ignores the quota, or a Job could not say that it is spent.
-func (c *call) putRecord() error {
-	if job := c.r.PathValue("job"); job != artifact.Self && job != c.caller.Job {
-		return refuse(http.StatusForbidden, "a Job may write only under its own UID")
-	}
-	key, err := c.recordKey(c.caller.Job)
-	if err != nil {
-		return err
-	}
-	data, err := c.body(artifact.MaxRecordBytes)
-	if err != nil {
-		return err
-	}
-	if !json.Valid(data) {
-		return refuse(http.StatusBadRequest, "a record must be JSON")
-	}
-	return c.space.writeAll(c.ctx, key, data)
-}
-
-func (c *call) getRecord() error {
-	key, err := c.recordKey(c.r.PathValue("job"))
-	if err != nil {
-		return err
-	}
-	data, err := c.server.storage.bucket.ReadAll(c.ctx, c.space.prefix+key)
-	if err != nil {
-		return err
-	}
-	if !json.Valid(data) {
-		return refuse(http.StatusNotFound, "the record is damaged")
-	}
-	return c.reply(json.RawMessage(data))
 }

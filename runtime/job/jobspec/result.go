@@ -1,27 +1,25 @@
 package jobspec
 
-import (
-	"errors"
-	"fmt"
-	"strings"
-
-	"unirvqa.io/unirvqa/runtime/artifact"
-)
-
 // Caps that let a Result go straight into a status.
 const (
 	MaxListed       = 20
+	MaxSources      = 64
 	MaxMessageBytes = 1024
 	MaxTextBytes    = 256
 )
 
 // Progress is how far a running Job is.
 type Progress struct {
-	// Stage is "fetching", "converting", "encoding", "asking" or "storing".
+	// Stage is a word such as "fetching", "encoding" or "storing".
 	Stage string `json:"stage"`
-	// Done and Total count passages or questions. Total is zero if unknown.
+	// Done and Total count files, passages or questions. Total is zero if unknown.
 	Done  int `json:"done,omitempty"`
 	Total int `json:"total,omitempty"`
+}
+
+// Checkpoint names the work that a build has kept so far.
+type Checkpoint struct {
+	Tree string `json:"tree"`
 }
 
 // Result is a Job's last word. Exactly one of its pointers is set. A pod that
@@ -30,6 +28,7 @@ type Result struct {
 	Format  int           `json:"format"`
 	Failure *Failure      `json:"failure,omitempty"`
 	Import  *ImportResult `json:"import,omitempty"`
+	Check   *CheckResult  `json:"check,omitempty"`
 	Build   *BuildResult  `json:"build,omitempty"`
 	Gate    *GateResult   `json:"gate,omitempty"`
 }
@@ -41,6 +40,9 @@ const (
 	ReasonArtifactMissing = "ArtifactMissing" // the store has lost an input: rebuild that first
 	ReasonQuotaExceeded   = "QuotaExceeded"
 	ReasonStoreFailed     = "StoreFailed"
+	ReasonSourceFailed    = "SourceFailed"
+	ReasonEmptySource     = "EmptySource"
+	ReasonDoesNotFit      = "DoesNotFit" // in the pod's memory or on its disk
 	ReasonImportFailed    = "ImportFailed"
 	ReasonBuildFailed     = "BuildFailed"
 	ReasonGateError       = "GateError" // the questions could not be asked
@@ -68,24 +70,53 @@ type ImportResult struct {
 	// empty if the model has none.
 	Retriever string `json:"retriever"`
 	Linker    string `json:"linker,omitempty"`
+	// Revision is that of the source, if the spec had From.
+	Revision string `json:"revision,omitempty"`
 }
 
-// BuildResult describes a stored generation. If nothing changed, Tree is the
-// spec's Previous.
+// CheckResult has an answer from each source.
+type CheckResult struct {
+	Sources []Checked `json:"sources"`
+}
+
+// Checked is a source's revision, which may be empty, or why it gave none.
+type Checked struct {
+	Name     string `json:"name"`
+	Revision string `json:"revision,omitempty"`
+	Error    string `json:"error,omitempty"`
+}
+
+// BuildResult describes a stored generation, or the work toward one.
 type BuildResult struct {
-	Tree       string `json:"tree"`
-	Bytes      int64  `json:"bytes"`
+	Tree  string `json:"tree"`
+	Bytes int64  `json:"bytes"`
+	// Shards, if set, says that Tree is unfinished, and awaits that many shards.
+	Shards int `json:"shards,omitempty"`
+	// Generation is equal for equal knowledge, even where Tree is not.
 	Generation string `json:"generation"`
-	Retriever  string `json:"retriever"`
+	// Read is what Identify gives for the revisions that were read.
+	Read      string    `json:"read,omitempty"`
+	Sources   []Indexed `json:"sources,omitempty"`
+	Retriever string    `json:"retriever"`
 	// Provider is the execution provider that encoded.
 	Provider  string `json:"provider"`
 	Documents int    `json:"documents"`
 	Passages  int    `json:"passages"`
+	Pictures  int    `json:"pictures,omitempty"`
 	Encoded   int    `json:"encoded"`
 	Removed   int    `json:"removed"`
 	// Skipped lists the first of SkippedCount files that gave no passages.
 	Skipped      []Skipped `json:"skipped,omitempty"`
 	SkippedCount int       `json:"skippedCount,omitempty"`
+}
+
+// Indexed is what a generation holds of one source.
+type Indexed struct {
+	Name      string `json:"name"`
+	Revision  string `json:"revision,omitempty"`
+	Files     int    `json:"files"`
+	Documents int    `json:"documents"`
+	Passages  int    `json:"passages"`
 }
 
 // Skipped is a file that was left out.
@@ -118,89 +149,4 @@ type Regression struct {
 	Question string `json:"question"`
 	Was      string `json:"was,omitempty"` // the baseline's answer
 	Now      string `json:"now"`
-}
-
-// Accept checks a result that a Job of the given kind wrote, and cuts its lists
-// and texts to the caps. A Job runs in a tenant's namespace, so the manager
-// calls this before it believes a word.
-func (r *Result) Accept(kind string) error {
-	if r.Format != Format {
-		return fmt.Errorf("the Job's result has format %d, and this version of UniRVQA reads format %d", r.Format, Format)
-	}
-	if !one(r.Failure != nil, r.Import != nil, r.Build != nil, r.Gate != nil) {
-		return errors.New("the Job's result does not hold exactly one outcome")
-	}
-	switch {
-	case r.Failure != nil:
-		return r.Failure.accept()
-	case r.Import != nil && kind == "import":
-		m := r.Import
-		clip(MaxTextBytes, &m.Digest, &m.Architecture, &m.Precision, &m.Retriever, &m.Linker)
-		return checkStored(m.Tree, m.Retriever, m.Bytes)
-	case r.Build != nil && kind == "build":
-		return r.Build.accept()
-	case r.Gate != nil && kind == "gate":
-		return r.Gate.accept()
-	}
-	return fmt.Errorf("the Job's result is not that of a %s", kind)
-}
-
-func (f *Failure) accept() error {
-	clip(MaxMessageBytes, &f.Message)
-	switch f.Reason {
-	case ReasonInvalidSpec, ReasonGPUUnavailable, ReasonArtifactMissing, ReasonQuotaExceeded,
-		ReasonStoreFailed, ReasonImportFailed, ReasonBuildFailed, ReasonGateError:
-		return nil
-	}
-	return fmt.Errorf("the Job failed for the unknown reason %.40q: %s", f.Reason, f.Message)
-}
-
-func (b *BuildResult) accept() error {
-	clip(MaxTextBytes, &b.Generation, &b.Retriever, &b.Provider)
-	b.Skipped = b.Skipped[:min(len(b.Skipped), MaxListed)]
-	for i := range b.Skipped {
-		clip(MaxTextBytes, &b.Skipped[i].Source, &b.Skipped[i].Reason)
-	}
-	if min(b.Documents, b.Passages, b.Encoded, b.Removed, b.SkippedCount) < 0 {
-		return errors.New("the Job's result has a negative count")
-	}
-	return checkStored(b.Tree, b.Retriever, b.Bytes)
-}
-
-func (g *GateResult) accept() error {
-	g.Worse = g.Worse[:min(len(g.Worse), MaxListed)]
-	for i := range g.Worse {
-		w := &g.Worse[i]
-		clip(MaxTextBytes, &w.ID, &w.Question, &w.Was, &w.Now)
-	}
-	if g.Questions < 1 || g.WorseCount < 0 {
-		return errors.New("the gate's result counts no questions")
-	}
-	for _, s := range []*Scores{&g.Candidate, g.Baseline} {
-		if s != nil && (min(s.ExactMatch, s.VQAScore, s.TokenF1) < 0 || max(s.ExactMatch, s.VQAScore, s.TokenF1) > 1) {
-			return errors.New("the gate's result has a score outside 0 to 1")
-		}
-	}
-	return nil
-}
-
-func checkStored(tree, retriever string, size int64) error {
-	if retriever == "" || size < 0 {
-		return errors.New("the Job's result lacks a retriever or a size")
-	}
-	if err := artifact.CheckDigest(tree); err != nil {
-		return fmt.Errorf("the Job's result: %w", err)
-	}
-	return nil
-}
-
-// clip drops the middle of a long text, since an error ends with its cause.
-func clip(limit int, texts ...*string) {
-	const gap = "..."
-	for _, s := range texts {
-		if len(*s) > limit {
-			keep := (limit - len(gap)) / 2
-			*s = strings.ToValidUTF8((*s)[:keep]+gap+(*s)[len(*s)-keep:], "")
-		}
-	}
 }

@@ -2,9 +2,9 @@
 // no cgo.
 //
 // A Job's container runs `unirvqa job KIND` with a Spec in its environment. It
-// writes a Progress now and then, and last a Result, to the store under the
-// Job's UID. It also writes a failure's cause to its termination log, for when
-// the store is what failed.
+// writes a Progress and a Checkpoint now and then, and last a Result, to the
+// store under the Job's UID. It also writes a failure's cause to its termination
+// log, for when the store is what failed.
 package jobspec
 
 import (
@@ -19,10 +19,20 @@ import (
 )
 
 // Format is the version of Spec and Result.
-const Format = 1
+const Format = 2
 
 // Env is the variable that holds Spec.Encode's text.
 const Env = "UNIRVQA_JOB"
+
+// MaxSpecBytes keeps Env below the 128 KiB that Linux allows a variable.
+const MaxSpecBytes = 120 << 10
+
+// Variables that hold the container's limits, in bytes. With no limit they hold
+// what the node has.
+const (
+	EnvMemory = "UNIRVQA_MEMORY_LIMIT"
+	EnvDisk   = "UNIRVQA_DISK_LIMIT"
+)
 
 // WorkDir is where a Job needs a writable volume. It writes nowhere else.
 const WorkDir = "/var/lib/unirvqa"
@@ -31,7 +41,7 @@ const WorkDir = "/var/lib/unirvqa"
 // again, such as a model that does not exist. Other failures exit with 1.
 const ExitPermanent = 3
 
-// Spec is the work of one Job. Exactly one of Import, Build and Gate is set.
+// Spec is the work of one Job. Exactly one of Import, Check, Build and Gate is set.
 type Spec struct {
 	Format int `json:"format"`
 	// Device is "cpu" (the default) or "cuda". A Job never falls back.
@@ -40,40 +50,59 @@ type Spec struct {
 	Threads int `json:"threads,omitempty"`
 
 	Import *Import `json:"import,omitempty"`
+	Check  *Check  `json:"check,omitempty"`
 	Build  *Build  `json:"build,omitempty"`
 	Gate   *Gate   `json:"gate,omitempty"`
 }
 
-// Import converts checkpoints to a bundle. One of Preset, Repo and Dir is set.
-// The hub is reached through HF_ENDPOINT and HF_TOKEN.
+// Import converts checkpoints to a bundle. One of Preset, Repo, Dir and From is
+// set. The hub is reached through HF_ENDPOINT and HF_TOKEN.
 type Import struct {
 	Preset   string `json:"preset,omitempty"`
 	Repo     string `json:"repo,omitempty"`
 	Revision string `json:"revision,omitempty"`
 	// Dir is a mounted folder of checkpoints, or a bundle.
 	Dir string `json:"dir,omitempty"`
+	// From is downloaded, and then read as Dir is.
+	From *Source `json:"from,omitempty"`
 	// Precision is "int8" (the default) or "fp32".
 	Precision string `json:"precision,omitempty"`
 }
 
-// Build brings an index up to date with its sources.
+// Check asks sources for their revisions, and downloads no content.
+type Check struct {
+	Sources []Source `json:"sources"`
+}
+
+// The steps of a build. StepSync reads the sources, and does the rest too unless
+// it leaves a large change to shards. Each pod of StepEncode then encodes one
+// shard, and StepFinish joins their work with no GPU.
+const (
+	StepSync   = ""
+	StepEncode = "encode"
+	StepFinish = "finish"
+)
+
+// MaxShards bounds Build.Shards.
+const MaxShards = 100
+
+// Build is one step of bringing an index up to date with its sources.
 type Build struct {
+	Step string `json:"step,omitempty"`
 	// Model is the tree of a bundle.
 	Model string `json:"model"`
 	// Previous is the tree of the last generation for the same retriever, if
 	// any. If the store has lost it, the Job encodes everything.
-	Previous string   `json:"previous,omitempty"`
-	Sources  []Source `json:"sources"`
+	Previous string `json:"previous,omitempty"`
+	// Checkpoint is the tree of unfinished work to go on from, if any. Parts has,
+	// by shard, the trees that have been added to it.
+	Checkpoint string   `json:"checkpoint,omitempty"`
+	Parts      []string `json:"parts,omitempty"`
+	// Sources are for StepSync alone.
+	Sources []Source `json:"sources,omitempty"`
+	Shards  int      `json:"shards,omitempty"`
 	// Bits is 2 or 4 for each dimension of a residual; zero takes the default.
 	Bits int `json:"bits,omitempty"`
-}
-
-// Source is a named folder of files. A passage's source is NAME/PATH.
-type Source struct {
-	Name string `json:"name"`
-	// Tree holds inline or ConfigMap files that the manager pushed, so the Job
-	// reads exactly the bytes that the manager saw.
-	Tree string `json:"tree"`
 }
 
 // Gate scores a candidate release on golden questions. The manager judges.
@@ -87,11 +116,13 @@ type Gate struct {
 	File string `json:"file"`
 }
 
-// Kind is "import", "build" or "gate": the argument of `unirvqa job`.
+// Kind is "import", "check", "build" or "gate": the argument of `unirvqa job`.
 func (s Spec) Kind() string {
 	switch {
 	case s.Import != nil:
 		return "import"
+	case s.Check != nil:
+		return "check"
 	case s.Build != nil:
 		return "build"
 	case s.Gate != nil:
@@ -119,7 +150,8 @@ func (s Spec) Trees() []string {
 		}
 	}
 	if b := s.Build; b != nil {
-		add(b.Model, b.Previous)
+		add(b.Model, b.Previous, b.Checkpoint)
+		add(b.Parts...)
 		for _, src := range b.Sources {
 			add(src.Tree)
 		}
@@ -150,8 +182,8 @@ func Parse(text string) (Spec, error) {
 }
 
 func (s Spec) check() error {
-	if !one(s.Import != nil, s.Build != nil, s.Gate != nil) {
-		return errors.New("set one of import, build and gate")
+	if !one(s.Import != nil, s.Check != nil, s.Build != nil, s.Gate != nil) {
+		return errors.New("set one of import, check, build and gate")
 	}
 	if s.Device != "" && s.Device != "cpu" && s.Device != "cuda" {
 		return fmt.Errorf("device %q is not cpu or cuda", s.Device)
@@ -162,31 +194,30 @@ func (s Spec) check() error {
 		}
 	}
 	switch {
+	case s.Check != nil:
+		return checkSources(s.Check.Sources)
 	case s.Build != nil:
 		return s.Build.check()
 	case s.Gate != nil:
 		return s.Gate.check()
-	case !one(s.Import.Preset != "", s.Import.Repo != "", s.Import.Dir != ""):
-		return errors.New("set one of preset, repo and dir")
+	case !one(s.Import.Preset != "", s.Import.Repo != "", s.Import.Dir != "", s.Import.From != nil):
+		return errors.New("set one of preset, repo, dir and from")
+	case s.Import.From != nil:
+		return s.Import.From.Check()
 	}
 	return nil
 }
 
 func (b *Build) check() error {
-	if b.Model == "" {
+	switch {
+	case b.Model == "":
 		return errors.New("the build names no model")
+	case b.Step != StepSync && b.Step != StepEncode && b.Step != StepFinish:
+		return fmt.Errorf("a build has no step %q", b.Step)
+	case b.Step != StepSync && b.Checkpoint == "":
+		return fmt.Errorf("step %s needs a checkpoint", b.Step)
 	}
-	names := map[string]bool{}
-	for _, src := range b.Sources {
-		if err := src.check(); err != nil {
-			return err
-		}
-		if names[src.Name] {
-			return fmt.Errorf("two sources are named %q", src.Name)
-		}
-		names[src.Name] = true
-	}
-	return nil
+	return checkSources(b.Sources)
 }
 
 func (g *Gate) check() error {
@@ -198,17 +229,7 @@ func (g *Gate) check() error {
 			return err
 		}
 	}
-	return errors.Join(g.Candidate.Check(), g.Questions.check())
-}
-
-func (s Source) check() error {
-	if !fs.ValidPath(s.Name) || s.Name == "." || strings.ContainsAny(s.Name, `/\`) {
-		return fmt.Errorf("a source cannot be named %q", s.Name)
-	}
-	if s.Tree == "" {
-		return fmt.Errorf("source %q has no tree", s.Name)
-	}
-	return nil
+	return errors.Join(g.Candidate.Check(), g.Questions.Check())
 }
 
 func one(set ...bool) bool {
