@@ -17,7 +17,7 @@ var schemePattern = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+]+)://`)
 // Parse reads a command-line argument. It returns false, and a Spec with Dir,
 // for a local path. An error never quotes the argument, which may hold a secret.
 //
-//	https://HOST/REPO.git  git+https://HOST/REPO  ssh://USER@HOST/REPO  USER@HOST:REPO  git+file:///PATH
+//	https://HOST/REPO.git  git+https://HOST/REPO  ssh://USER@HOST/REPO  USER@HOST:REPO
 //	                       each with #BRANCH, #branch=, #tag= or #commit=
 //	s3://BUCKET/PREFIX  gs://BUCKET/PREFIX  azblob://CONTAINER/PREFIX
 //	                       with ?endpoint=, region=, workloadIdentity=true
@@ -36,14 +36,16 @@ func Parse(arg string) (Spec, bool, error) {
 	var spec Spec
 	var err error
 	switch scheme {
-	case "ssh", "git+ssh", "git+https", "git+http", "git+file":
-		spec.Git, err = parseGit(arg, scheme)
+	case "ssh", "git+ssh", "git+https", "git+http":
+		spec.Git, err = parseGit(arg)
 	case "https", "http":
 		if isRepository(arg) {
-			spec.Git, err = parseGit(arg, scheme)
+			spec.Git, err = parseGit(arg)
 		} else {
 			spec.HTTP = parseHTTP(arg)
 		}
+	case "file", "git+file":
+		err = errors.New("give a local file, folder or repository by its path")
 	case "s3":
 		spec.Bucket, err = parseBucket(arg, Generic)
 	case "gs":
@@ -53,7 +55,7 @@ func Parse(arg string) (Spec, bool, error) {
 	case "oci":
 		spec.OCI, err = parseOCI(arg)
 	default:
-		err = errors.New("unknown kind; use a path, or https, http, ssh, git+https, git+file, s3, gs, azblob or oci")
+		err = errors.New("unknown kind; use a path, or https, http, ssh, git+https, s3, gs, azblob or oci")
 	}
 	if err = cmp.Or(err, spec.Check()); err != nil {
 		return Spec{}, true, fmt.Errorf("reading the %s:// address: %w", scheme, err)
@@ -72,9 +74,9 @@ func isRepository(arg string) bool {
 	return strings.HasSuffix(name, ".git") || forge && strings.Count(name, "/") == 1
 }
 
-func parseGit(arg, scheme string) (*Git, error) {
+func parseGit(arg string) (*Git, error) {
 	address, ref, _ := strings.Cut(strings.TrimPrefix(arg, "git+"), "#")
-	g := &Git{URL: address, Local: scheme == "git+file"}
+	g := &Git{URL: address}
 	if !strings.Contains(ref, "=") {
 		g.Branch = ref
 		return g, nil

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"path"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -34,8 +34,6 @@ type Git struct {
 	Commit string `json:"commit,omitempty"`
 	// Paths narrows the repository as Include does, but a plain name counts from its root.
 	Paths []string `json:"paths,omitempty"`
-	// Local allows a file:// URL. Only a command line sets it.
-	Local bool `json:"-"`
 }
 
 // The providers of buckets, by Flux's names.
@@ -128,23 +126,19 @@ func parseURL(raw string, schemes ...string) (*url.URL, error) {
 	if _, password := u.User.Password(); password || u.User != nil && u.Scheme != "ssh" {
 		return nil, errors.New("the URL holds credentials; give them in a Secret, or with --credentials")
 	}
-	for _, scheme := range schemes {
-		if u.Scheme == scheme && u.Hostname() == "" && scheme != "file" {
-			return nil, errors.New("the URL names no host")
-		} else if u.Scheme == scheme {
-			return u, nil
-		}
+	if !slices.Contains(schemes, u.Scheme) {
+		return nil, fmt.Errorf("the URL must begin with %s://", strings.Join(schemes, ":// or "))
 	}
-	return nil, fmt.Errorf("the URL must begin with %s://", strings.Join(schemes, ":// or "))
+	if u.Hostname() == "" {
+		return nil, errors.New("the URL names no host")
+	}
+	return u, nil
 }
 
 // Address gives the URL, with USER@HOST:PATH as ssh:// and a path that may be relative.
 func (g Git) Address() (*url.URL, error) {
 	if m := scpPattern.FindStringSubmatch(g.URL); m != nil {
 		return &url.URL{Scheme: "ssh", User: url.User(m[1]), Host: m[2], Path: m[3]}, nil
-	}
-	if g.Local {
-		return parseURL(g.URL, "file")
 	}
 	return parseURL(g.URL, "https", "http", "ssh")
 }
@@ -158,8 +152,6 @@ func (g Git) check() error {
 		return errors.New("a repository's URL has no ? or #")
 	case strings.HasPrefix(u.Path, "-") || u.Path == "" && u.Scheme != "https" && u.Scheme != "http":
 		return errors.New("the URL names no repository")
-	case g.Local && u.Host != "":
-		return errors.New("a local repository is git+file:///ABSOLUTE/PATH")
 	case g.Tag != "" && (g.Branch != "" || g.Commit != ""):
 		return errors.New("a tag cannot be given with a branch or a commit")
 	case g.Commit != "" && !commitPattern.MatchString(g.Commit):
@@ -228,76 +220,4 @@ func (o OCI) check() error {
 		return fmt.Errorf("%q is not a tag", o.Tag)
 	}
 	return checkDigest(o.Digest)
-}
-
-// address gives where a checked source lies, with no user, query or fragment.
-func (s Spec) address() *url.URL {
-	var u *url.URL
-	switch {
-	case s.Git != nil:
-		u, _ = s.Git.Address()
-	case s.Bucket != nil:
-		u = &url.URL{Scheme: s.Bucket.scheme(), Host: s.Bucket.BucketName, Path: s.Bucket.Prefix}
-	case s.HTTP != nil:
-		u, _ = url.Parse(s.HTTP.URL)
-	case s.OCI != nil:
-		u, _ = url.Parse(s.OCI.URL)
-	case s.Archive != nil:
-		u, _ = url.Parse(s.Archive.URL)
-	}
-	if u == nil {
-		return &url.URL{Path: s.Dir}
-	}
-	return &url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}
-}
-
-// String names the source for a log or an error. It leaves out a URL's query,
-// which may be a signature.
-func (s Spec) String() string { return cmp.Or(s.Dir, s.address().String()) }
-
-// DefaultName is the last part of the source's address. It is never empty and has no slash.
-func (s Spec) DefaultName() string {
-	u := s.address()
-	name := path.Base(path.Clean("/" + u.Path))
-	if s.Git != nil || s.HTTP != nil || s.Archive != nil {
-		name = strings.TrimSuffix(strings.TrimSuffix(name, path.Ext(name)), ".tar")
-	}
-	return strings.ToValidUTF8(cmp.Or(strings.Trim(name, "/."), strings.Trim(u.Hostname(), "."), "source"), "_")
-}
-
-// forges gives, for each host whose pages are known, what stands between a
-// repository and a ref, and before a line's number.
-var forges = map[string][2]string{
-	"github.com":    {"/blob/", "#L"},
-	"gitlab.com":    {"/-/blob/", "#L"},
-	"bitbucket.org": {"/src/", "#lines-"},
-}
-
-// DefaultLink is a template for links to the source's files, or empty if their
-// address is not known or may hold a signature.
-func (s Spec) DefaultLink() string {
-	u := s.address()
-	if forge, known := forges[u.Hostname()]; known && s.Git != nil {
-		repository := strings.TrimSuffix(strings.Trim(u.Path, "/"), ".git")
-		ref := cmp.Or(s.Git.Commit, s.Git.Tag, s.Git.Branch, "HEAD")
-		page := url.URL{Scheme: "https", Host: u.Hostname(), Path: repository + forge[0] + ref}
-		return page.String() + "/{path}" + forge[1] + "{line}"
-	}
-	if s.HTTP == nil || strings.Contains(s.HTTP.URL, "?") || IsArchive(u.Path) {
-		return ""
-	}
-	if strings.EqualFold(path.Ext(u.Path), ".pdf") {
-		return u.String() + "#page={page}"
-	}
-	return u.String()
-}
-
-// IsArchive reports whether a download of that name is unpacked.
-func IsArchive(name string) bool {
-	for _, end := range []string{".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.zst"} {
-		if strings.HasSuffix(strings.ToLower(name), end) {
-			return true
-		}
-	}
-	return false
 }
