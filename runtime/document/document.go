@@ -1,41 +1,42 @@
 // Package document reads files as documents, and cuts them into passages.
+//
+// Prose (text, Markdown, HTML, PDF and DOCX) is parsed into an outline, which
+// is one document. Tables and JSON are streamed as records, each a document.
+// Nothing is fetched, and no file is opened but the cache of the PDF engine.
 package document
 
 import (
-	"bytes"
 	"compress/gzip"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"path"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-// Limits on input, as UTF-8 and after gzip is undone.
+// Limits on input, after gzip is undone.
 const (
-	MaxTextBytes     = 64 << 20
+	MaxTextBytes     = 64 << 20 // of a text file, and of the text of any other prose
 	MaxMarkdownBytes = 16 << 20
+	MaxHTMLBytes     = 32 << 20
+	MaxBinaryBytes   = 256 << 20 // of a PDF, DOCX or XLSX file
 	MaxRecordBytes   = 16 << 20
 	MaxRecordsBytes  = 4 << 30
 	MaxIDBytes       = 1024
+	MaxColumns       = 16384
 )
 
 // ErrUnsupported is returned for a file whose name shows no known format.
-var ErrUnsupported = errors.New("unsupported file type; .txt, .md and .jsonl are read, gzipped or not")
+var ErrUnsupported = errors.New("unsupported file type; .txt, .md, .html, .pdf, .docx, .csv, .tsv, .xlsx, .json and .jsonl are read, gzipped or not")
 
-// ErrNoText is wrapped by the PartError of a page that has no text.
+// ErrNoText is wrapped by the PartError of a page that has no text, and by the
+// error of a file that has pages or pictures and no text.
 var ErrNoText = errors.New("no text; if it is a scan, run OCR on it first")
 
-// PartError reports a line, row, page or sheet that was left out. The rest of
-// its file is read.
+// PartError reports a line, row, page, sheet or picture that was left out. The
+// rest of its file is read.
 type PartError struct {
 	Sheet string
 	Place
@@ -52,21 +53,34 @@ func (e *PartError) Error() string {
 			where = append(where, fmt.Sprintf("%s %d", []string{"page", "line", "row"}[i], n))
 		}
 	}
+	if where == nil {
+		return e.Err.Error()
+	}
 	return fmt.Sprintf("%s: %v", strings.Join(where, ", "), e.Err)
 }
 
 func (e *PartError) Unwrap() error { return e.Err }
 
-// A format yields the passages of each document in a stream of UTF-8.
-type format func(source string, r io.Reader, yield func([]Passage, error) bool)
+// A format emits the documents of a file. Its error makes the file unreadable.
+type format func(f *file) error
 
 var formats = map[string]format{
-	".txt":      wholeFile(MaxTextBytes, parseText),
-	".text":     wholeFile(MaxTextBytes, parseText),
-	".md":       wholeFile(MaxMarkdownBytes, parseMarkdown),
-	".markdown": wholeFile(MaxMarkdownBytes, parseMarkdown),
-	".jsonl":    readRecords,
-	".ndjson":   readRecords,
+	".txt":      wholeFile(readText),
+	".text":     wholeFile(readText),
+	".md":       wholeFile(readMarkdown),
+	".markdown": wholeFile(readMarkdown),
+	".html":     wholeFile(readHTML),
+	".htm":      wholeFile(readHTML),
+	".xhtml":    wholeFile(readHTML),
+	".pdf":      wholeFile(readPDF),
+	".docx":     wholeFile(readDOCX),
+	".csv":      readCSV,
+	".tsv":      readCSV,
+	".xlsx":     readXLSX,
+	".xlsm":     readXLSX,
+	".json":     readJSON,
+	".jsonl":    readJSONLines,
+	".ndjson":   readJSONLines,
 }
 
 // splitName takes a source's name apart. The extension is in lower case.
@@ -85,113 +99,94 @@ func Supported(source string) bool {
 	return formats[extension] != nil
 }
 
-// Read yields the passages of each document in a file, whose format it takes
-// from the source's name. It goes on after a *PartError. Any other error is the
-// last, and means that the file as a whole is unreadable.
+// Read yields the documents of a file, whose format it takes from the source's
+// name. It goes on after a *PartError. Any other error is the last, and means
+// that the file as a whole is unreadable, whatever was yielded before. If r
+// failed or ctx ended, the last error wraps that cause. Read is safe for
+// concurrent use.
 func Read(ctx context.Context, source string, r io.Reader, opts Options) iter.Seq2[Document, error] {
-	return func(each func(Document, error) bool) {
-		yield := func(p []Passage, err error) bool { return each(Document{Passages: p}, err) }
-		_, extension, gzipped := splitName(source)
-		read := formats[extension]
-		if read == nil {
-			yield(nil, ErrUnsupported)
-			return
+	return func(yield func(Document, error) bool) {
+		input := &watchedReader{ctx: ctx, r: r}
+		f := &file{ctx: ctx, source: source, r: input, tables: opts.Tables, yield: yield}
+		err := f.read()
+		switch {
+		case errors.Is(err, errStopped):
+		case input.err != nil:
+			yield(Document{}, input.err)
+		case err != nil && ctx.Err() != nil:
+			yield(Document{}, ctx.Err())
+		case err != nil:
+			yield(Document{}, err)
 		}
-		if gzipped {
-			unzipped, err := gzip.NewReader(r)
-			if err != nil {
-				yield(nil, fmt.Errorf("not a gzip file: %w", err))
-				return
-			}
-			r = unzipped
-		}
-		read(source, transform.NewReader(r, unicode.BOMOverride(transform.Nop)), yield)
 	}
 }
 
-// outline is a document before it is cut.
-type outline struct {
-	title    string
-	sections []section
+// file is one call of Read.
+type file struct {
+	ctx    context.Context
+	source string
+	r      io.Reader
+	tables []Table
+	yield  func(Document, error) bool
 }
 
-// section is the text under one heading. Blank lines part its paragraphs.
-type section struct{ heading, text string }
+// errStopped unwinds a format whose reader wants no more.
+var errStopped = errors.New("stopped")
+
+func (f *file) read() error {
+	stem, extension, gzipped := splitName(f.source)
+	read := formats[extension]
+	if read == nil {
+		return ErrUnsupported
+	}
+	if strings.HasPrefix(stem, "~$") { // Office's lock beside an open file
+		return nil
+	}
+	if gzipped {
+		unzipped, err := gzip.NewReader(f.r)
+		if err != nil {
+			return fmt.Errorf("not a gzip file: %w", err)
+		}
+		f.r = unzipped
+	}
+	return read(f)
+}
+
+// emit yields a document or a *PartError.
+func (f *file) emit(doc Document, part error) error {
+	if !f.yield(doc, part) {
+		return errStopped
+	}
+	return f.ctx.Err()
+}
+
+// title is the file's name as words.
+func (f *file) title() string {
+	stem, _, _ := splitName(f.source)
+	return nameSpacing.Replace(stem)
+}
+
+var nameSpacing = strings.NewReplacer("_", " ", "-", " ")
 
 // wholeFile makes the format of files that hold one document.
-func wholeFile(limit int64, parse func(text string) (outline, error)) format {
-	read := func(source string, r io.Reader) ([]Passage, error) {
-		data, err := io.ReadAll(io.LimitReader(r, limit+1))
-		if err != nil {
-			return nil, err
+func wholeFile(parse func(*file, *outline) error) format {
+	return func(f *file) error {
+		var o outline
+		if err := parse(f, &o); err != nil {
+			return err
 		}
-		if int64(len(data)) > limit {
-			return nil, tooLarge(limit)
+		if o.full() {
+			return fmt.Errorf("its text is %w", tooLarge(MaxTextBytes))
 		}
-		if err := checkText(data); err != nil {
-			return nil, err
+		for _, part := range o.leftOut {
+			if err := f.emit(Document{}, part); err != nil {
+				return err
+			}
 		}
-		doc, err := parse(newlines.Replace(string(data)))
-		if err != nil {
-			return nil, err
+		o.chooseTitle(f.title())
+		if doc := o.document(f.source, f.source); len(doc.Passages) > 0 {
+			return f.emit(doc, nil)
 		}
-		if doc.title == "" {
-			stem, _, _ := splitName(source)
-			doc.title = strings.NewReplacer("_", " ", "-", " ").Replace(stem)
-		}
-		return doc.passages(source, source), nil
+		return nil
 	}
-	return func(source string, r io.Reader, yield func([]Passage, error) bool) {
-		if passages, err := read(source, r); err != nil || len(passages) > 0 {
-			yield(passages, err)
-		}
-	}
-}
-
-var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-func tooLarge(limit int64) error {
-	return fmt.Errorf("longer than the limit of %d MiB; split it", limit>>20)
-}
-
-func checkText(data []byte) error {
-	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
-		return errors.New("not UTF-8 text; save it as UTF-8, or as UTF-16 with a byte-order mark")
-	}
-	return nil
-}
-
-// passages cuts the document. A passage's id is the document's name and a hash
-// of its content, so that it does not depend on its place.
-func (doc outline) passages(source, name string) []Passage {
-	var passages []Passage
-	title := label(doc.title)
-	for _, s := range doc.sections {
-		for _, text := range cut(s.text) {
-			p := Passage{Source: source, Document: name, Title: title, Heading: label(s.heading), Text: text}
-			p.ID = name + "#" + shortHash(p.Content())
-			passages = append(passages, p)
-		}
-	}
-	return passages
-}
-
-func shortHash(s string) string {
-	sum := sha256.Sum256([]byte(s))
-	return hex.EncodeToString(sum[:6])
-}
-
-// maxLabelBytes keeps a title or heading from crowding out a passage's text.
-const maxLabelBytes = 160
-
-// label puts a title or heading on one short line.
-func label(s string) string {
-	if len(s) > 8*maxLabelBytes {
-		s = strings.ToValidUTF8(s[:8*maxLabelBytes], "")
-	}
-	s = strings.Join(strings.FieldsFunc(s, isBlank), " ")
-	if len(s) > maxLabelBytes {
-		s = strings.ToValidUTF8(s[:maxLabelBytes-len("…")], "") + "…"
-	}
-	return s
 }

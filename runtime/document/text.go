@@ -1,37 +1,34 @@
 package document
 
-import (
-	"strings"
-	"unicode"
-	"unicode/utf8"
-)
+import "strings"
 
-// parseText takes the first line as the title if it looks like one.
-func parseText(text string) (outline, error) {
+// readText takes the first line as the title if it looks like one.
+func readText(f *file, o *outline) error {
+	text, err := f.wholeText(MaxTextBytes)
+	if err != nil {
+		return err
+	}
 	first, rest, _ := strings.Cut(strings.TrimLeftFunc(text, isBlank), "\n")
 	second, afterSecond, _ := strings.Cut(rest, "\n")
 	second = strings.TrimSpace(second)
 	if second != "" && strings.Trim(second, "=-") == "" { // an underline
 		second, rest = "", afterSecond
 	}
-	title := strings.TrimSpace(strings.ReplaceAll(first, "_", " "))
-	if !looksLikeTitle(title, second) || strings.TrimLeftFunc(rest, isBlank) == "" {
-		return outline{sections: []section{{text: text}}}, nil
+	if title := strings.TrimSpace(strings.ReplaceAll(first, "_", " ")); looksLikeTitle(title, second) && !blank(rest) {
+		o.title = title
+	} else {
+		rest = text
 	}
-	return outline{title: title, sections: []section{{text: rest}}}, nil
+	o.place = lineOf(text, rest)
+	o.writeLines(rest)
+	return nil
 }
 
-// looksLikeTitle wants a short line that is no sentence. With no blank line
-// after it, it must also be much shorter than the next, or it may be the first
-// of a list.
+// lineOf returns the line of a text on which its last part starts.
+func lineOf(text, rest string) int { return 1 + strings.Count(text[:len(text)-len(rest)], "\n") }
+
+// looksLikeTitle wants a heading. With no blank line after it, it must also be
+// much shorter than the next, or it may be the first of a list.
 func looksLikeTitle(line, next string) bool {
-	if len(line) > 100 || !strings.ContainsFunc(line, unicode.IsLetter) {
-		return false
-	}
-	words := strings.Fields(line)
-	if last := words[len(words)-1]; len(words) > 12 || endsSentence(last) || strings.HasSuffix(last, ",") {
-		return false
-	}
-	start, _ := utf8.DecodeRuneInString(next)
-	return next == "" || !unicode.IsLower(start) && len(next) >= 3*len(line)
+	return looksLikeHeading(line) && (next == "" || !startsLower(next) && len(next) >= 3*len(line))
 }

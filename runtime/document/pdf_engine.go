@@ -1,0 +1,138 @@
+package document
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/klippa-app/go-pdfium"
+	pdferrors "github.com/klippa-app/go-pdfium/errors"
+	"github.com/klippa-app/go-pdfium/references"
+	"github.com/klippa-app/go-pdfium/requests"
+	"github.com/klippa-app/go-pdfium/webassembly"
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
+
+	"unirvqa.io/unirvqa/runtime/cachedir"
+)
+
+// Limits on reading a PDF.
+const (
+	MaxPDFPages    = 20_000
+	MaxPDFMemory   = 1 << 30 // of the engine, for each file that is being read
+	MaxPDFPageTime = time.Minute
+	MaxPDFTime     = 30 * time.Minute
+	maxPDFsAtOnce  = 4
+)
+
+// pdfEngine is PDFium in WebAssembly, which sees no file and no network.
+var pdfEngine = sync.OnceValues(func() (pdfium.Pool, error) {
+	dir, _ := cachedir.Path("pdfium") // with no folder, it is compiled each time
+	return startPDFEngine(dir)
+})
+
+func startPDFEngine(cacheDir string) (pdfium.Pool, error) {
+	const wasmPage = 64 << 10
+	workers := min(runtime.GOMAXPROCS(0), maxPDFsAtOnce)
+	config := webassembly.Config{
+		Context:  experimental.WithCompilationWorkers(context.Background(), workers),
+		MaxTotal: workers,
+		FSConfig: wazero.NewFSConfig(), // or else it mounts the root
+		Stdout:   io.Discard,
+		Stderr:   io.Discard,
+		RuntimeConfig: wazero.NewRuntimeConfig().
+			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
+			WithMemoryLimitPages(MaxPDFMemory / wasmPage).
+			WithCloseOnContextDone(true), // slower, but nothing else stops a loop
+	}
+	if cacheDir != "" {
+		if cache, err := wazero.NewCompilationCacheWithDir(cacheDir); err == nil {
+			cached := config
+			cached.RuntimeConfig = config.RuntimeConfig.WithCompilationCache(cache)
+			if pool, err := webassembly.Init(cached); err == nil { // the folder may be full or read-only
+				return pool, nil
+			}
+		}
+	}
+	return webassembly.Init(config)
+}
+
+// pdfFile is a file that is open in an instance of the engine.
+type pdfFile struct {
+	pdfium.Pdfium
+	doc      references.FPDF_DOCUMENT
+	watchdog *time.Timer
+	objects  int // looked at; the instance keeps a handle to each
+}
+
+// engineError carries a failed call from must to withPDF.
+type engineError struct{ error }
+
+// must is for calls that fail only if the engine has: it was stopped, or ran out of memory.
+func must[T any](result *T, err error) *T {
+	if err != nil {
+		panic(engineError{err})
+	}
+	return result
+}
+
+// orZero is for calls that fail where a thing is absent.
+func orZero[T any](result *T, err error) *T {
+	if err != nil {
+		return new(T)
+	}
+	return result
+}
+
+// withPDF opens a file in a fresh instance, which is killed when ctx ends or
+// the watchdog is not reset in time.
+func withPDF(ctx context.Context, data []byte, use func(*pdfFile) error) (err error) {
+	pool, err := pdfEngine()
+	if err != nil {
+		return fmt.Errorf("starting the PDF engine: %w", err)
+	}
+	instance, err := pool.GetInstanceWithContext(ctx)
+	if err != nil {
+		return fmt.Errorf("starting the PDF engine: %w", err)
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	f := &pdfFile{Pdfium: instance, watchdog: time.AfterFunc(MaxPDFPageTime, func() {
+		cancel(fmt.Errorf("a page took longer than the limit of %v", MaxPDFPageTime))
+	})}
+	killed := make(chan struct{})
+	spare := context.AfterFunc(ctx, func() {
+		_ = instance.Kill() // its error says only that it was running
+		close(killed)
+	})
+	defer func() {
+		f.watchdog.Stop()
+		thrown := recover()
+		if failed, ok := thrown.(engineError); ok {
+			err = fmt.Errorf("damaged, or it needs more than the limit of %d MiB of memory: %s", MaxPDFMemory>>20, label(failed.Error()))
+		} else if thrown != nil {
+			defer panic(thrown)
+		}
+		if spare() {
+			_ = instance.Close() // the instance is discarded either way
+		} else {
+			<-killed
+			err = context.Cause(ctx)
+		}
+	}()
+	opened, err := f.OpenDocument(&requests.OpenDocument{FileReader: bytes.NewReader(data), FileReaderSize: int64(len(data))})
+	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
+		return errors.New("encrypted; save it with no password")
+	}
+	if err != nil {
+		return errors.New("a damaged PDF file, perhaps cut short")
+	}
+	f.doc = opened.Document
+	return use(f)
+}
