@@ -3,6 +3,9 @@
 #   tool.sh envtest         the folder of kube-apiserver, etcd and kubectl
 #   tool.sh golangci-lint   the program
 #   tool.sh python          the folder of ruff and mypy
+#   tool.sh minio           the program: an S3 server
+#   tool.sh registry        the program: an OCI registry, from Debian where there is apt
+#   tool.sh emulators       the folder of azurite-blob and fake-gcs-server
 # Programs come from conda-forge where there is micromamba, and from their makers otherwise.
 set -euo pipefail
 tools=$(cd "$(dirname "$0")/.." && pwd)/bin/tools
@@ -10,6 +13,13 @@ conda() { # NAME PACKAGE...
   [ -e "$tools/$1/installed" ] || { micromamba create -q -y -p "$tools/$1" -c conda-forge "${@:2}" >&2 && touch "$tools/$1/installed"; }
 }
 has_conda() { command -v micromamba >/dev/null; }
+
+# Tests of several packages may ask for one tool at once.
+mkdir -p "$tools"
+if command -v flock >/dev/null; then
+  exec 9>"$tools/.${1:-}.lock"
+  flock 9
+fi
 
 case ${1:-} in
 envtest)
@@ -38,8 +48,39 @@ python)
   fi
   echo "$tools/python/bin"
   ;;
+minio)
+  if has_conda; then
+    conda minio minio-server=2025.01.20.14.49.07
+  elif [ ! -x "$tools/minio/bin/minio" ]; then
+    GOBIN=$tools/minio/bin go install github.com/minio/minio@RELEASE.2025-01-20T14-49-07Z
+  fi
+  echo "$tools/minio/bin/minio"
+  ;;
+registry)
+  if [ -x "$tools/registry/registry" ]; then
+    :
+  elif command -v apt-get >/dev/null; then
+    # With lists of its own, apt needs no root and changes nothing outside this folder.
+    mkdir -p "$tools/registry/apt/partial"
+    cd "$tools/registry/apt"
+    apt=(apt-get -qq -o "Dir::State::Lists=$PWD" -o "Dir::Cache=$PWD" -o "APT::Sandbox::User=$(id -un)")
+    { apt-get -qq download docker-registry 2>/dev/null || { "${apt[@]}" update && "${apt[@]}" download docker-registry; }; } >&2
+    dpkg-deb -x docker-registry_*.deb .
+    mv usr/bin/docker-registry ../registry
+    cd .. && rm -r apt
+  else
+    GOBIN=$tools/registry go install github.com/distribution/distribution/v3/cmd/registry@v3.0.0
+  fi
+  echo "$tools/registry/registry"
+  ;;
+emulators)
+  bin=$tools/emulators/node_modules/.bin
+  [ -x "$bin/azurite-blob" ] || npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$tools/emulators" azurite@3.35.0 >&2
+  [ -x "$bin/fake-gcs-server" ] || GOBIN=$bin go install github.com/fsouza/fake-gcs-server@v1.56.1
+  echo "$bin"
+  ;;
 *)
-  sed -n '2,6p' "$0" >&2
+  sed -n '2,9p' "$0" >&2
   exit 2
   ;;
 esac

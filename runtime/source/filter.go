@@ -78,9 +78,11 @@ func Keeps(include, exclude []string, name string) bool {
 func MayKeep(include, exclude []string, name string) bool {
 	reaches := func(pattern string) bool {
 		glob, anchored, _ := splitPattern(pattern)
-		base, _ := doublestar.SplitPattern(glob)
-		return !anchored || base == "." && strings.ContainsAny(glob, `*?[{\`) ||
-			strings.HasPrefix(base+"/", name+"/") || strings.HasPrefix(name, base+"/")
+		literal := glob + "/"
+		if i := strings.IndexAny(glob, `*?[{\`); i >= 0 {
+			literal = glob[:i]
+		}
+		return !anchored || strings.HasPrefix(literal, name+"/") || strings.HasPrefix(name+"/", literal)
 	}
 	return Keeps(include, exclude, name) || slices.ContainsFunc(include, reaches) && !Match(exclude, name)
 }

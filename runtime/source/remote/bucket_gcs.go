@@ -41,6 +41,12 @@ func googleTokens(ctx context.Context, b *bucket) (oauth2.TokenSource, error) {
 		if err != nil {
 			return nil, permanentf("reading serviceaccount: %w", err)
 		}
+		// The guard would refuse it anyway, but the library drops the reason's type.
+		if u, err := url.Parse(account.TokenURL); err == nil {
+			if err := b.refusal(ctx, u.Hostname()); err != nil {
+				return nil, err
+			}
+		}
 		return account.TokenSource(context.WithValue(ctx, oauth2.HTTPClient, b.client)), nil
 	}
 	// With neither file, the library would go on to the metadata server.

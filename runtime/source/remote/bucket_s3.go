@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
@@ -130,9 +131,12 @@ func (s *s3Store) get(ctx context.Context, it item, o *object, offset int64) (io
 // s3Error keeps the status and the code of the SDK's long error.
 func s3Error(err error) error {
 	reply, replied := errors.AsType[*smithyhttp.ResponseError](err)
-	api, refused := errors.AsType[smithy.APIError](err)
-	if replied && refused && reply.Response.Request != nil {
-		return newStatusError(reply.Response.Response, api.ErrorCode())
+	if !replied || reply.HTTPStatusCode() < http.StatusMultipleChoices || reply.Response.Request == nil {
+		return withoutURL(err)
 	}
-	return withoutURL(err)
+	var code string
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		code = api.ErrorCode()
+	}
+	return newStatusError(reply.Response.Response, code)
 }

@@ -34,10 +34,7 @@ func (s *session) newClient() (*http.Client, error) {
 		}
 		// The guard will see only the proxy's address, so the host is checked here.
 		// A name that only the proxy can resolve is left to it.
-		if _, err := s.resolve(req.Context(), req.URL.Hostname()); errors.Is(err, ErrPermanent) {
-			return nil, err
-		}
-		return proxy, nil
+		return proxy, s.refusal(req.Context(), req.URL.Hostname())
 	}
 	return &http.Client{CheckRedirect: checkRedirect, Transport: &http.Transport{
 		DialContext:         s.dial,
@@ -82,8 +79,8 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 	if len(via) > maxRedirects {
 		return permanentf("too many redirects")
 	}
-	if via[len(via)-1].URL.Scheme == "https" && req.URL.Scheme != "https" {
-		return permanentf("refused a redirect from https to %s", req.URL.Scheme)
+	if from := via[len(via)-1].URL.Scheme; req.URL.Scheme != "https" && req.URL.Scheme != from {
+		return permanentf("refused a redirect from %s to %s", from, req.URL.Scheme)
 	}
 	req.Header.Del("Referer")
 	if slices.ContainsFunc(via, func(r *http.Request) bool { return !trusted(r.URL, req.URL) }) {

@@ -40,9 +40,13 @@ type delta struct {
 	changes extent
 }
 
-func (p *pack) receive(r io.Reader) error {
+func (p *pack) clear() error {
 	p.byHash, p.byOffset = map[plumbing.Hash]gitObject{}, map[int64]gitObject{}
-	if err := p.reset(); err != nil {
+	return p.reset()
+}
+
+func (p *pack) receive(r io.Reader) error {
+	if err := p.clear(); err != nil {
 		return err
 	}
 	scanner := packfile.NewScanner(r)
@@ -66,12 +70,11 @@ func (p *pack) receive(r io.Reader) error {
 			}
 			return err
 		}
-		e, err := p.add(h.Offset, h.Type, h.Length, inflate)
-		if err != nil {
-			return err
-		}
 		if h.Type.IsDelta() {
-			deltas = append(deltas, delta{*h, e})
+			deltas = append(deltas, delta{*h, extent{p.size, h.Length}})
+		}
+		if _, err := p.add(h.Offset, h.Type, h.Length, inflate); err != nil {
+			return err
 		}
 	}
 	if _, err := scanner.Checksum(); err != nil {
@@ -80,18 +83,25 @@ func (p *pack) receive(r io.Reader) error {
 	return p.resolve(deltas)
 }
 
-func (p *pack) add(offset int64, kind plumbing.ObjectType, size int64, write func(io.Writer) error) (extent, error) {
-	e := extent{p.size, size}
+func (p *pack) add(offset int64, kind plumbing.ObjectType, size int64, write func(io.Writer) error) (hash plumbing.Hash, err error) {
 	if size < 0 || size > maxBytes-p.size {
-		return e, errTooLarge
+		return hash, errTooLarge
 	}
 	if kind.IsDelta() {
-		return e, write(p.spool)
+		return hash, write(p.spool)
 	}
-	hasher := plumbing.NewHasher(kind, size)
-	err := write(io.MultiWriter(p.spool, hasher))
-	p.byHash[hasher.Sum()], p.byOffset[offset] = gitObject{e, kind}, gitObject{e, kind}
-	return e, err
+	object, hasher := gitObject{extent{p.size, size}, kind}, plumbing.NewHasher(kind, size)
+	err = write(io.MultiWriter(p.spool, hasher))
+	hash = hasher.Sum()
+	p.byHash[hash], p.byOffset[offset] = object, object
+	return hash, err
+}
+
+func (p *pack) store(offset int64, kind plumbing.ObjectType, content []byte) (plumbing.Hash, error) {
+	return p.add(offset, kind, int64(len(content)), func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
 }
 
 // maxPasses bounds the work on deltas that come before their bases. Git's own chains are 50 long.
@@ -140,13 +150,9 @@ func (p *pack) apply(d delta, base gitObject) error {
 	if err == nil {
 		content, err = packfile.PatchDelta(content, changes)
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		_, err = p.store(d.header.Offset, base.kind, content)
 	}
-	_, err = p.add(d.header.Offset, base.kind, int64(len(content)), func(w io.Writer) error {
-		_, err := w.Write(content)
-		return err
-	})
 	return err
 }
 

@@ -68,6 +68,14 @@ func (s *session) resolve(ctx context.Context, host string) ([]netip.Addr, error
 	return ips, nil
 }
 
+// refusal is nil for a host that passes, or cannot be resolved here.
+func (s *session) refusal(ctx context.Context, host string) error {
+	if _, err := s.resolve(ctx, host); errors.Is(err, ErrPermanent) {
+		return err
+	}
+	return nil
+}
+
 // dial makes every connection of a source. It connects to the very addresses
 // that it checked, so a name cannot resolve to another in between.
 func (s *session) dial(ctx context.Context, network, address string) (net.Conn, error) {
