@@ -82,11 +82,12 @@ func TestRecordIDs(t *testing.T) {
 
 func TestABadLineCostsOnlyItself(t *testing.T) {
 	for line, want := range map[string]string{
-		`{"text": "cut`:           "not valid JSON",
-		`[1]`:                     "not a JSON object",
-		`{"content": "x"}`:        `"text" is missing`,
-		`{"text": ["x"]}`:         `"text" is not a string`,
-		"{\"text\": \"caf\xe9\"}": "not UTF-8",
+		`{"text": "cut`:                    "not valid JSON",
+		`[1]`:                              "not a JSON object",
+		`{"id": 1, "text": " "}`:           "no text",
+		`{"text": "x"} {}`:                 "more follows",
+		`{"a":` + strings.Repeat("[", 200): "nested deeper",
+		"{\"text\": \"caf\xe9\"}":          "not UTF-8",
 		`{"text": "x", "id": "` + strings.Repeat("i", 2000) + `"}`: "limit of 1024",
 		strings.Repeat("x", MaxRecordBytes+1):                      "limit of 16 MiB",
 	} {
@@ -102,14 +103,18 @@ func TestFilesAsPeopleSaveThemReadAlike(t *testing.T) {
 	for source, clean := range map[string]string{
 		"a.txt":   "Café\n\nIt opens\nat nine.\n",
 		"a.md":    "---\ntitle: Café\n---\n## Hours\nIt opens\nat nine.\n",
+		"a.html":  "<title>Café</title>\n<p>It opens\nat nine.\n",
+		"a.csv":   "Name,Hours\nCafé,\"9 to\n5\"\n",
+		"a.tsv":   "Name\tHours\nCafé\t9 to 5\n",
+		"a.json":  "[\n{\"name\": \"Café\"}\n]\n",
 		"a.jsonl": `{"id": 1, "text": "Café"}` + "\n" + `{"id": 2, "text": "Thé"}` + "\n",
 	} {
 		want, _ := readAll(source, clean)
 		crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 		little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
 		big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(clean)
-		for _, data := range []string{crlf, "\uFEFF" + clean, little, big, strings.TrimSpace(clean), "\n" + clean + "\n\n", strings.ReplaceAll(clean, "\n", " \n")} {
-			if got, errs := readAll(source, data); len(got) == 0 || !reflect.DeepEqual(got, want) || errs != nil {
+		for _, data := range []string{crlf, strings.ReplaceAll(clean, "\n", "\r"), "\uFEFF" + clean, little, big, strings.TrimSpace(clean), "\n" + clean + "\n\n", strings.ReplaceAll(clean, "\n", " \n")} {
+			if got, errs := readAll(source, data); len(got) == 0 || !reflect.DeepEqual(unplaced(got), unplaced(want)) || errs != nil {
 				t.Errorf("%q: got %v, %v; want %v", data, got, errs, want)
 			}
 		}
@@ -125,7 +130,32 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 		records += fmt.Sprintf(`{"text": "%d"}`+"\n", i)
 	}
 	for _, c := range []struct{ source, data, want string }{
-		{"a.pdf", "%PDF", "unsupported"},
+		{"a.doc", "text", "unsupported"},
+		{"a.pdf", "", "not a PDF"},
+		{"a.pdf", fixture(t, "reportlab.pdf")[:3000], "damaged PDF"},
+		{"a.pdf", fixture(t, "encrypted.pdf"), "encrypted"},
+		{"a.pdf", fixture(t, "scan.pdf"), "run OCR"},
+		{"a.docx", compoundMagic + "more", "encrypted, or in the format of Office 2003"},
+		{"a.docx", fixture(t, "python-docx.docx")[:9000], "damaged"},
+		{"a.docx", fixture(t, "openpyxl.xlsx"), "not a Word document"},
+		{"a.xlsx", fixture(t, "python-docx.docx"), "not a workbook"},
+		{"a.xlsx", zipped(map[string]string{"a.txt": "a"}), "not an Office file"},
+		{"a.csv", fixture(t, "openpyxl.xlsx"), "a workbook"},
+		{"a.csv", "a,b\ncaf\xe9,1", "row 2: not UTF-8"},
+		{"a.csv", "a,b\n\n1,\"open\n2,x\n", "row 3: a quote is opened"},
+		{"a.csv", "a,b\n1,\"open\n2,\"x\"\n", "row 2: a quote is opened"},
+		{"a.csv", strings.Repeat("a,", MaxColumns+1), "more columns"},
+		{"a.csv", "a,b\n\"" + strings.Repeat("x\n", MaxRecordBytes), "limit of 16 MiB"},
+		{"a.json", "[\n{\"a\": \"b\"},\n]", "not valid JSON"},
+		{"a.json", `[{"a": "b"}`, "ends too soon"},
+		{"a.json", "[\"caf\xe9\"]", "not UTF-8"},
+		{"a.json", "12", "not a JSON array or object"},
+		{"a.json", strings.Repeat("[", 100_000), "nested deeper"},
+		{"a.json", `["` + strings.Repeat("x", 2*MaxRecordBytes), "limit of 16 MiB"},
+		{"a.html", strings.Repeat("<div>", 100_000), "nested deeper"},
+		{"a.html", strings.Repeat("<p>", MaxHTMLTags+1), "more tags"},
+		{"a.html", "<table>" + strings.Repeat("<tr><td colspan=9999>a<td>b", 10_000), "limit of 64 MiB"},
+		{"a.html", `<div id="app"></div><script src="app.js"></script>`, "scripts"},
 		{"a.txt", "caf\xe9", "not UTF-8"},
 		{"a.txt", "h\x00i\x00", "byte-order mark"},
 		{"a.jsonl.gz", "plain and long enough", "not a gzip file"},
@@ -146,7 +176,9 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{
 		"Title\n\nSome text. More text!\n", "---\ntitle: a\n---\n# H\n|a|b|\n|-|-|\n|1|2|\n\n<p>x</p>\n\n- [x](y) &#0;",
-		`{"id": 1, "title": "t", "text": "a\u0000b"}`, "\xff\xfea\x00", strings.Repeat("熊猫。 word ", 200),
+		`{"id": 1, "title": "t", "text": "a\u0000b"}`, "\xff\xfea\x00", page, "Notes\n\nid;Name;Foto\n1;\"a\"\"b\";a.jpg, b.png\n",
+		`{"name": "n", "items": [{"a": [1, {"b": null}], "metadata": {"c": 1}}], "x": {"y": []}}`, "| a | b |\n|-|-|\n| ![c](d.png) | e |\n# ![](f.png)",
+		strings.Repeat("熊猫。 word ", 200),
 	} {
 		f.Add(seed)
 	}
@@ -154,13 +186,9 @@ func FuzzRead(f *testing.F) {
 		if utf8.ValidString(data) {
 			checkCut(t, data)
 		}
-		for _, source := range []string{"a.txt", "a.md", "a.jsonl"} {
-			passages, _ := readAll(source, data)
-			for _, p := range passages {
-				if p.ID == "" || squeezed(p.Text) == "" || len(p.Content()) > maxSize+2*maxLabelBytes+4 || !utf8.ValidString(p.Content()) {
-					t.Fatalf("%s: bad passage %+v", source, p)
-				}
-			}
+		for _, source := range []string{"a.txt", "a.md", "a.html", "a.csv", "a.json", "a.jsonl"} {
+			read(t, source, data)
+			read(t, source, data, Table{ID: "id", Text: []string{"name"}})
 		}
 	})
 }

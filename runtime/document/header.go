@@ -157,3 +157,13 @@ func joinHeaders(upper, lower []string) []string {
 	}
 	return joined
 }
+
+// areUnits says whether a row holds nothing but units, over the figures of the next.
+func areUnits(cells, next []string) bool {
+	for i, cell := range cells {
+		if cell != "" && (len(cell) > 8 || isValue(cell) || strings.EqualFold(cell, "n/a") || !isValue(cellAt(next, i)) || isPictureList(next[i])) {
+			return false
+		}
+	}
+	return cells[0] == "" && filled(cells) < filled(next)
+}

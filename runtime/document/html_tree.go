@@ -31,7 +31,7 @@ var blockTags = []atom.Atom{
 	atom.Summary, atom.Td, atom.Th, atom.Tr, atom.Ul,
 }
 
-// numberLines gives tags their line as an attribute, since the parser keeps no positions.
+// numberLines gives tags the line on which they end as an attribute, since the parser keeps no positions.
 func numberLines(markup string, line int) (string, error) {
 	var out strings.Builder
 	out.Grow(len(markup) + len(markup)/4)
@@ -39,7 +39,6 @@ func numberLines(markup string, line int) (string, error) {
 	for kind, tags, at := tokens.Next(), 0, 0; kind != html.ErrorToken; kind = tokens.Next() {
 		raw := markup[at : at+len(tokens.Raw())] // the tokenizer changes its own copy
 		at += len(raw)
-		start := line
 		line += strings.Count(raw, "\n")
 		if kind != html.TextToken && kind != html.EndTagToken {
 			if tags++; tags > MaxHTMLTags {
@@ -60,7 +59,7 @@ func numberLines(markup string, line int) (string, error) {
 			out.WriteString(renamed)
 		}
 		if out.WriteString(raw[opening:end]); kind != html.EndTagToken {
-			out.WriteString(" " + lineAttribute + `="` + strconv.Itoa(start) + `"`)
+			out.WriteString(" " + lineAttribute + `="` + strconv.Itoa(line) + `"`)
 		}
 		out.WriteString(raw[end:])
 		// XHTML may close any element in its first tag, and an open script would hide the page.

@@ -99,7 +99,7 @@ func invalidJSON(err error) error {
 		return errors.New("not valid JSON: it ends too soon")
 	}
 	if _, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return errors.New("not valid JSON; look for a comment, a wrong quote, or a missing or extra comma")
+		return errors.New("not valid JSON; look for a comment, NaN, a wrong quote, or a missing or extra comma")
 	}
 	return err
 }

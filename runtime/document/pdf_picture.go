@@ -10,6 +10,7 @@ import (
 	"image/jpeg"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/klippa-app/go-pdfium/enums"
 	"github.com/klippa-app/go-pdfium/references"
@@ -167,7 +168,8 @@ func tiePictures(page *pdfPage, body float64) (loose []Picture) {
 		best, least, caption := -1, math.Inf(1), false
 		for i, f := range page.fragments {
 			below, gap := f.top < p.bottom+f.size/2, max(0, -p.along(f.box))
-			isCaption := below && gap < 2*f.size && p.across(f.box) > 0 && f.size <= 1.1*body && standsAlone(page.fragments, i)
+			isCaption := below && gap < 2*f.size && f.size <= 1.1*body &&
+				(namesFigure(f.text) || p.across(f.box) > 0 && standsAlone(page.fragments, i))
 			distance := gap + max(0, -p.across(f.box))/4
 			switch {
 			case isCaption:
@@ -195,14 +197,16 @@ func tiePictures(page *pdfPage, body float64) (loose []Picture) {
 	return loose
 }
 
-// standsAlone says whether a fragment is not the first line of a paragraph, or
-// else begins as captions do.
+func namesFigure(text string) bool {
+	word, _, _ := strings.Cut(text, " ")
+	return slices.Contains([]string{"fig", "figure", "figura", "abb", "abbildung", "photo", "plate"}, wordKey(word))
+}
+
+// standsAlone says whether a fragment is not the first line of a paragraph.
 func standsAlone(fragments []fragment, i int) bool {
-	f := fragments[i]
-	start := headerKey(f.text[:min(len(f.text), 3)])
-	if start == "fig" || start == "abb" || i+1 == len(fragments) {
+	if i+1 == len(fragments) {
 		return true
 	}
-	next := fragments[i+1]
+	f, next := fragments[i], fragments[i+1]
 	return next.across(f.box) < 0 || -next.along(f.box) > 0.4*f.size || next.size != f.size
 }

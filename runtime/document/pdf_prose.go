@@ -18,7 +18,7 @@ type pdfWriter struct {
 	words     func() map[string]bool
 
 	open   *fragment // the last line of prose, which is not yet written
-	before float64   // the width of the line before it
+	before float64   // the width of the line before it in its paragraph
 
 	header  *tableRow // of the last table, until a heading
 	columns band
@@ -144,10 +144,12 @@ func (w *pdfWriter) continues(next *fragment, apart bool) bool {
 		return false
 	}
 	word, _, _ := strings.Cut(next.text, " ")
-	if isMarker(word) && (endsSentence(line.text) || endsInColon(line.text) || utf8.RuneCountInString(word) == 1) {
+	// A line that ends with its sentence always counts as its paragraph's last. At
+	// a page's end no gap would tell, and the cuts would move with the page breaks.
+	if endsSentence(line.text[strings.LastIndexByte(line.text, ' ')+1:]) || isMarker(word) && (endsInColon(line.text) || utf8.RuneCountInString(word) == 1) {
 		return false
 	}
-	if startsLower(next.text) && !endsSentence(line.text) && (line.width() > 8*line.size || strings.HasSuffix(line.text, "-")) {
+	if startsLower(next.text) && (max(line.width(), w.before) > 8*line.size || strings.HasSuffix(line.text, "-")) {
 		return true
 	}
 	if apart && (line.bold != next.bold || next.page == line.page && next.top < line.top) {
@@ -164,8 +166,11 @@ func (w *pdfWriter) endLine(next *fragment, apart bool) {
 		text, glue := line.text, "\n\n"
 		if w.continues(next, apart) {
 			text, glue = w.mend(line.text, next.text)
+			w.before = line.width()
+		} else {
+			w.before = 0
 		}
-		w.place, w.before = line.page, line.width()
+		w.place = line.page
 		w.write(text)
 		w.picture(line.pictures...)
 		w.write(glue)

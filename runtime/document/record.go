@@ -55,8 +55,8 @@ func (c *columns) record(values []string, fileTitle string) record {
 		}
 		if c.guessed && c.holdsPictures(col, value) {
 			r.pictures = append(r.pictures, value)
-			// With spaces and under another header, it may as well be a remark.
-			if c.photos[col.index] || strings.Count(value, " ") <= strings.Count(value, ", ")+strings.Count(value, "; ") {
+			// Under another header, several words may as well be a remark.
+			if c.photos[col.index] || strings.Count(value, " ") <= 2*strings.Count(value, ".") {
 				continue
 			}
 		}
@@ -108,7 +108,11 @@ func (r record) document(source string) (Document, error) {
 	}
 	name := r.id
 	if name == "" {
-		name = source + "#" + shortHash(r.title+"\n"+r.text+r.heading+distinction)
+		identity := r.title + "\n" + r.text
+		if !r.passage {
+			identity = oneLine(identity + "\n" + r.heading + distinction)
+		}
+		name = source + "#" + shortHash(identity)
 	}
 	if blank(r.text) && r.pictures != nil {
 		r.title = cmp.Or(r.title, r.id)

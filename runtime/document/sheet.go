@@ -21,6 +21,7 @@ type sheet struct {
 	sample     []row
 	sampleSize int
 	header     []string
+	units      []string // from a row under the header
 	columns    *columns
 	fileTitle  string
 }
@@ -69,7 +70,10 @@ func (s *sheet) flush() (err error) {
 		return err
 	}
 	s.columns, s.fileTitle = resolve(s.header, s.mapping), s.file.title()
-	for _, r := range rows[data:] {
+	if rows = rows[data:]; s.header != nil && len(rows) > 1 && areUnits(rows[0].cells, rows[1].cells) {
+		s.units, rows = rows[0].cells, rows[1:]
+	}
+	for _, r := range rows {
 		if err := s.emit(r); err != nil {
 			return err
 		}
@@ -108,8 +112,14 @@ func mappedHeader(rows []row, mapping Table) (header []string, data int, err err
 }
 
 func (s *sheet) emit(r row) error {
-	if slices.Equal(r.cells, s.header) { // as where exports were joined
+	// Joined exports repeat their header, and pasted ones bring rules and fences.
+	if slices.Equal(r.cells, s.header) || !slices.ContainsFunc(r.cells, func(cell string) bool { return strings.Trim(cell, "`-=") != "" }) {
 		return nil
+	}
+	for i, unit := range s.units {
+		if unit = strings.Trim(unit, "[]()-"); unit != "" && isValue(cellAt(r.cells, i)) {
+			r.cells[i] += " " + unit
+		}
 	}
 	place := Place{Row: r.number}
 	switch c := s.columns; {
