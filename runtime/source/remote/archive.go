@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"bytes"
 	"compress/bzip2"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -85,7 +85,7 @@ func (u *unpacker) add(name string, mode fs.FileMode, size uint64, open func() (
 		return err
 	case strings.HasPrefix(path.Base(name), ".wh."):
 		return errors.New("it is an image's layer that deletes files")
-	case mode.IsDir() || name == "." || !u.keep.file(name) && (!isLink || !u.keep.folder(name)):
+	case mode.IsDir() || name == "." || !u.keep.file(name):
 		return nil
 	case !mode.IsRegular() && !isLink:
 		u.entries[name] = entry{fault: errors.New("not a regular file")}

@@ -79,7 +79,7 @@ func (g *gcsStore) request(ctx context.Context, address string, headers ...strin
 }
 
 func (g *gcsStore) page(ctx context.Context, prefix, token string) ([]item, string, error) {
-	query := url.Values{"prefix": {prefix}, "fields": {"kind,nextPageToken,items(name,size,generation,md5Hash,crc32c,contentEncoding)"}}
+	query := url.Values{"prefix": {prefix}, "maxResults": {"1000"}, "fields": {"kind,nextPageToken,items(name,size,generation,md5Hash,crc32c,contentEncoding)"}}
 	if token != "" {
 		query.Set("pageToken", token)
 	}

@@ -85,7 +85,7 @@ func TestAzureCredentials(t *testing.T) {
 	login, ca := sourcetest.HTTPS(t, sourcetest.Loopback, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if base := "https://" + r.Host + "/adfs"; strings.HasSuffix(r.URL.Path, "openid-configuration") {
 			fmt.Fprintf(w, `{"token_endpoint": "%s/token", "authorization_endpoint": "%[1]s/authorize", "issuer": %[1]q}`, base)
-		} else if r.FormValue("client_secret") == sourcetest.Password || r.FormValue("client_assertion") == "projected" {
+		} else if r.FormValue("client_secret") == sourcetest.Password {
 			giveToken(w, r)
 		} else {
 			http.Error(w, `{"error": "invalid_client"}`, http.StatusUnauthorized)

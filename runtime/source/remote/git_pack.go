@@ -197,7 +197,7 @@ func (p *pack) walk(ctx context.Context, folder plumbing.Hash, prefix string, t 
 
 func (p *pack) visit(ctx context.Context, mode, name string, hash plumbing.Hash, t *tree) error {
 	const folder, link, submodule = "40000", "120000", "160000"
-	if mayHoldFiles := mode == folder || mode == link || mode == submodule; !t.keep.file(name) && (!mayHoldFiles || !t.keep.folder(name)) {
+	if mayHoldFiles := mode == folder || mode == submodule; !t.keep.file(name) && (!mayHoldFiles || !t.keep.folder(name)) {
 		return nil
 	}
 	switch mode {

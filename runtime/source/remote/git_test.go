@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
+	"golang.org/x/crypto/ssh/knownhosts"
 
 	"unirvqa.io/unirvqa/runtime/source"
 	"unirvqa.io/unirvqa/runtime/source/sourcetest"
@@ -195,7 +196,8 @@ func TestGitOverSSHCredentials(t *testing.T) {
 	block, err := ssh.MarshalPrivateKeyWithPassphrase(key, "", []byte("hush"))
 	require.NoError(t, err)
 	locked := with(g.SSHSecret, "identity", string(pem.EncodeToMemory(block)))
-	assert.Equal(t, commit, revision(t, open(t, g.SSHURL, with(locked, "password", "hush"))))
+	hashed := strings.Replace(string(g.SSHSecret["known_hosts"]), host, knownhosts.HashHostname(host), 1)
+	assert.Equal(t, commit, revision(t, open(t, g.SSHURL, with(locked, "password", "hush", "known_hosts", hashed))))
 
 	// The user's own files and agent are all in order, and only Ambient may use them.
 	home := t.TempDir()

@@ -127,6 +127,14 @@ func TestCredentialsFollowARedirectOnlyToTheSameServer(t *testing.T) {
 	requireNoListing(t, open(t, named+"/a.txt?to=file:///etc/passwd", nil), lasting, "refused a redirect from http to file")
 }
 
+func TestAClientCertificate(t *testing.T) {
+	cert, key := sourcetest.Certificate(t, sourcetest.Loopback)
+	server, ca := sourcetest.HTTPS(t, sourcetest.Loopback, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, len(r.TLS.PeerCertificates))
+	}))
+	assert.Equal(t, files{"a.txt": "1"}, contents(t, open(t, server.URL+"/a.txt", secret{"ca.crt": ca, "tls.crt": cert, "tls.key": key})))
+}
+
 func TestAServersWordsAreOneLineWithNoSecret(t *testing.T) {
 	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/x-git-upload-pack-advertisement")

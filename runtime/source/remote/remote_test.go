@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -171,9 +172,7 @@ func serve(t testing.TB, handler http.HandlerFunc) string {
 // with copies a Secret, and sets keys and values in turn. An empty value removes the key.
 func with(s secret, pairs ...string) secret {
 	changed := secret{}
-	for key, value := range s {
-		changed[key] = value
-	}
+	maps.Copy(changed, s)
 	for pair := range slices.Chunk(pairs, 2) {
 		if changed[pair[0]] = []byte(pair[1]); pair[1] == "" {
 			delete(changed, pair[0])

@@ -116,7 +116,11 @@ var errLFS = errors.New("a Git LFS pointer, whose content is not fetched")
 
 func (t *tree) files() ([]source.File, error) {
 	files := make([]source.File, 0, len(t.entries))
+	var total int64 // many entries may share one content
 	for name, e := range t.entries {
+		if total += min(e.size, maxBytes+1); total > maxBytes {
+			return nil, errTooLarge
+		}
 		if e.link != "" {
 			if e.fault = t.linkFault(name, e.link); e.fault == nil {
 				continue

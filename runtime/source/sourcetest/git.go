@@ -103,6 +103,11 @@ func (g *Git) startSSH(ip string) {
 		return nil, nil
 	}}
 	config.AddHostKey(host)
+	// As sshd does, it has a second key, which clients prefer and known_hosts lacks.
+	_, key := Certificate(g.t, ip)
+	second, err := ssh.ParsePrivateKey(key)
+	require.NoError(g.t, err)
+	config.AddHostKey(second)
 	listener := listen(g.t, ip)
 	g.t.Cleanup(func() { listener.Close() })
 	address := listener.Addr().String()

@@ -41,7 +41,7 @@ http: {addr: %q, secret: s, tls: {certificate: tls.crt, key: tls.key}}
 // StartRegistry serves a repository that has no artifact yet.
 func StartRegistry(t testing.TB, ip string) *Registry {
 	program, dir := Tool(t, "registry"), t.TempDir()
-	cert, key := certificate(t, ip)
+	cert, key := Certificate(t, ip)
 	hash, err := bcrypt.GenerateFromPassword([]byte(Password), bcrypt.MinCost)
 	require.NoError(t, err)
 	address := Serve(t, ip, func(address string) *exec.Cmd {

@@ -80,16 +80,17 @@ func TarGz(t testing.TB, files Files) []byte {
 
 // HTTPS serves handler, and gives the server and its certificate as ca.crt.
 func HTTPS(t testing.TB, ip string, handler http.Handler) (*httptest.Server, []byte) {
-	cert, key := certificate(t, ip)
+	cert, key := Certificate(t, ip)
 	pair, err := tls.X509KeyPair(cert, key)
 	require.NoError(t, err)
-	server := &httptest.Server{Listener: listen(t, ip), Config: &http.Server{Handler: handler}, TLS: &tls.Config{Certificates: []tls.Certificate{pair}}}
+	server := &httptest.Server{Listener: listen(t, ip), Config: &http.Server{Handler: handler}, TLS: &tls.Config{Certificates: []tls.Certificate{pair}, ClientAuth: tls.RequestClientCert}}
 	server.StartTLS()
 	t.Cleanup(server.Close)
 	return server, cert
 }
 
-func certificate(t testing.TB, ip string) (cert, key []byte) {
+// Certificate makes a self-signed one for an address, in PEM.
+func Certificate(t testing.TB, ip string) (cert, key []byte) {
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	require.NoError(t, err)
 	template := &x509.Certificate{
