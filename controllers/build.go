@@ -74,7 +74,7 @@ func (p *indexing) build(ctx context.Context, bundle *v1alpha1.Bundle) error {
 // their inputs and terms tell them apart.
 func (p *indexing) nextStep(bundle *v1alpha1.Bundle, b *v1alpha1.Build, terms string) task {
 	t := task{
-		owner: p.kb, store: p.store, reason: v1alpha1.ReasonIndexing, doing: "indexing", eager: true,
+		owner: p.kb, store: p.store, reason: v1alpha1.ReasonIndexing, doing: "indexing",
 		observe:  func(ctx context.Context, job *batchv1.Job) error { return p.follow(ctx, b, job) },
 		progress: func(now jobspec.Progress) { b.Stage, b.Done, b.Total = now.Stage, int64(now.Done), int64(now.Total) },
 	}
@@ -90,7 +90,7 @@ func (p *indexing) nextStep(bundle *v1alpha1.Bundle, b *v1alpha1.Build, terms st
 		t.inputs = sharded.Inputs + "-" + work.Step
 		t.terms = []string{terms, t.inputs}
 	}
-	t.job = p.Settings.BuildJob(p.kb, bundle, work)
+	t.job, t.eager = p.Settings.BuildJob(p.kb, bundle, work), work.Step != jobspec.StepEncode
 	return t
 }
 

@@ -14,6 +14,9 @@ import (
 	"unirvqa.io/unirvqa/runtime/job/jobspec"
 )
 
+// slowCheck is how long a routine check may take before it shows in a condition.
+const slowCheck = time.Minute
+
 // polled reports whether only a Job can tell that a source has changed.
 func polled(s *v1alpha1.Source) bool {
 	_, remote := s.Spec("")
@@ -115,14 +118,18 @@ func (p *indexing) check(ctx context.Context) error {
 		return p.pruneJobs(ctx, p.kb, "check", func(*batchv1.Job) bool { return false })
 	}
 
-	inputs := workload.Fingerprint(last, next)
+	inputs, slow := workload.Fingerprint(last, next), false
 	t := task{
 		owner: p.kb, store: p.store, job: p.Settings.CheckJob(p.kb, sources),
 		reason: v1alpha1.ReasonChecking, doing: "checking the sources",
 		inputs: inputs, terms: []any{inputs, p.kb.Spec.Build}, eager: true,
+		observe: func(_ context.Context, job *batchv1.Job) error {
+			slow = job.Annotations[inputsAnnotation] == inputs && time.Since(job.CreationTimestamp.Time) > slowCheck
+			return nil
+		},
 	}
 	result, _, err := p.run(ctx, t)
-	if s := asSetback(err); s != nil && !s.stalled && routine && -p.untilCheck(p.kb) < p.ticks(slowCheck) {
+	if s := asSetback(err); s != nil && !s.stalled && routine && !slow {
 		return nil
 	} else if err != nil {
 		return err

@@ -1,22 +1,18 @@
 package controllers_test
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
 
 	"unirvqa.io/unirvqa/api/v1alpha1"
 	"unirvqa.io/unirvqa/runtime/artifact"
 	"unirvqa.io/unirvqa/runtime/job/jobspec"
+	"unirvqa.io/unirvqa/runtime/source/sourcetest"
 )
 
 var fluxKinds = map[string]string{
@@ -34,16 +30,11 @@ func (w *world) installFlux() {
 
 // fluxStatus serves an artifact as Flux's controller would, and gives the status that names it.
 func (w *world) fluxStatus(food string) string {
-	var packed bytes.Buffer
-	zipped := gzip.NewWriter(&packed)
-	files := tar.NewWriter(zipped)
-	require.NoError(w.t, errors.Join(files.AddFS(fstest.MapFS{
-		"guides/cat.txt": {Data: []byte("Cats eat " + food + ".")}, "README.md": {Data: []byte("Cats eat manuals.")},
-	}), files.Close(), zipped.Close()))
-	server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, _ *http.Request) { _, _ = rw.Write(packed.Bytes()) }))
+	packed := sourcetest.TarGz(w.t, sourcetest.Files{"guides/cat.txt": "Cats eat " + food + ".", "README.md": "Cats eat manuals."})
+	server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, _ *http.Request) { _, _ = rw.Write(packed) }))
 	w.t.Cleanup(server.Close)
 	return fmt.Sprintf(`status: {artifact: {url: "%s/zoo.tar.gz", digest: %q, revision: "main@sha1:%s", size: %d}, conditions: [{type: Ready, status: "True"}]}`,
-		server.URL, artifact.Digest(packed.Bytes()), food, packed.Len())
+		server.URL, artifact.Digest(packed), food, len(packed))
 }
 
 func TestFluxSourceIsWatchedOnceFluxIsInstalled(t *testing.T) {

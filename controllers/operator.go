@@ -61,7 +61,6 @@ const (
 	pollTrouble       = 10 // while something that sends no event is wrong
 	pollKeys          = 15 // of a Secret with API keys
 	pollStore         = 30 // for a lost store
-	slowCheck         = 60 // before a routine check shows in a condition
 	retryFailedSource = 60
 	retryFailedJob    = 300 // after a failure that may pass
 	pollCollection    = 600

@@ -16,6 +16,7 @@ import (
 	"unirvqa.io/unirvqa/runtime/artifact"
 	"unirvqa.io/unirvqa/runtime/artifact/store"
 	"unirvqa.io/unirvqa/runtime/job/jobspec"
+	"unirvqa.io/unirvqa/runtime/source/sourcetest"
 	"unirvqa.io/unirvqa/test/filler"
 )
 
@@ -32,7 +33,8 @@ func (w *world) step(step string, last *batchv1.Job) (*batchv1.Job, *jobspec.Bui
 func TestShardedBuildOutlastsItsJobsAndAChangeOfSource(t *testing.T) {
 	w := newWorldWith(t, store.Options{Grace: 2 * time.Second})
 	w.node.hold("build")
-	w.writeFiles(w.node.onClaim("files", ""), filler.Files(filler.Sharded))
+	const files = filler.Sharded + 12 // what one shard leaves is still worth sharding
+	sourcetest.Write(t, w.node.onClaim("files", ""), filler.Files(files))
 	w.applyUsual(tiny, notes)
 	w.apply(kb, `spec: {modelRef: {name: tiny}, interval: 24h, build: {gpus: 1, shards: 2},
   sources: [{name: disk, volume: {claimName: files}}, {name: notes, configMap: {name: notes}}]}`)
@@ -80,7 +82,7 @@ func TestShardedBuildOutlastsItsJobsAndAChangeOfSource(t *testing.T) {
 	job, _ = w.step(jobspec.StepSync, job)
 	x := w.indexes()[0]
 	require.Less(t, x.Encoded, x.Passages/2)
-	require.Equal(t, []any{int64(filler.Sharded + 2), int64(filler.Sharded)}, []any{x.Documents, x.Sources[0].Files})
+	require.Equal(t, []any{int64(files + 2), int64(files)}, []any{x.Documents, x.Sources[0].Files})
 	w.node.finish(job)
 	require.Contains(t, w.expect(kb, healthy, v1alpha1.ReasonSucceeded), "1 encoded by the last build")
 	require.Empty(t, w.knowledge().Builds)

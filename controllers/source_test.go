@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -20,6 +19,7 @@ import (
 
 	"unirvqa.io/unirvqa/api/v1alpha1"
 	"unirvqa.io/unirvqa/runtime/job/jobspec"
+	"unirvqa.io/unirvqa/runtime/source/sourcetest"
 )
 
 // A page is a web server with one file, which says what cats eat.
@@ -84,13 +84,6 @@ func (w *world) checkNow() {
 }
 
 func (w *world) served() string { return w.fedCats(w.endpoint().Status.Serving.Generations[0].Digest) }
-
-func (w *world) writeFiles(dir string, files map[string]string) {
-	require.NoError(w.t, os.MkdirAll(dir, 0o777))
-	for name, text := range files {
-		require.NoError(w.t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666))
-	}
-}
 
 func TestIntervalNoticesAChangeAndOtherwiseCostsOnlyACheck(t *testing.T) {
 	w := newWorld(t)
@@ -209,10 +202,10 @@ func TestFailingOrEmptySourceDeletesNothing(t *testing.T) {
 
 func TestVolumeIsReadWithItsPatternsAndTables(t *testing.T) {
 	w := newWorld(t)
-	w.writeFiles(w.node.onClaim("files", "guides"), map[string]string{
+	sourcetest.Write(t, w.node.onClaim("files", "guides"), map[string]string{
 		"cat.txt": "Cats eat mice.", "draft.txt": "Cats eat stones.", "stock.csv": "No,Note,Value\n7,Cats eat fish.,100\n",
 	})
-	w.writeFiles(w.node.onClaim("files", "private"), map[string]string{"cat.txt": "Cats eat secrets."})
+	sourcetest.Write(t, w.node.onClaim("files", "private"), map[string]string{"cat.txt": "Cats eat secrets."})
 	require.NoError(t, os.Symlink("../private/cat.txt", w.node.onClaim("files", "guides/link.txt")))
 	w.applyUsual(tiny, notes)
 	w.apply(kb, `spec: {modelRef: {name: tiny}, sources: [
@@ -229,17 +222,17 @@ func TestVolumeIsReadWithItsPatternsAndTables(t *testing.T) {
 
 func TestGateReadsItsQuestionsFromAVolume(t *testing.T) {
 	w := newWorld(t)
-	first := w.serve()
+	w.applyUsual(tiny)
 	var photo strings.Builder
 	require.NoError(t, png.Encode(&photo, image.NewGray(image.Rect(0, 0, 32, 32))))
 	golden := func(answer string) {
 		row := fmt.Sprintf(`{"id": "diet", "image": "photo.png", "question": "What does it eat?", "answers": [%q]}`, answer)
-		w.writeFiles(w.node.onClaim("files", "golden"), map[string]string{"zoo.jsonl": row, "photo.png": photo.String()})
+		sourcetest.Write(t, w.node.onClaim("files", "golden"), map[string]string{"zoo.jsonl": row, "photo.png": photo.String()})
 	}
 	golden("no model says this")
-	w.patch(ep, "spec: {retrieval: {topK: 2}, gate: {volume: {claimName: files}, questions: golden/zoo.jsonl, minScore: 1}}")
+	w.apply(ep, "spec: {modelRef: {name: tiny}, gate: {volume: {claimName: files}, questions: golden/zoo.jsonl, minScore: 1}}")
 	w.expect(ep, failed, v1alpha1.ReasonGateFailed)
 	golden(w.endpoint().Status.Trial.Gate.Worse[0].Now)
 	w.reconcileNow(ep)
-	w.next(first)
+	w.expect(ep, healthy, v1alpha1.ReasonServing)
 }

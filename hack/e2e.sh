@@ -22,6 +22,7 @@ if [ -n "$build" ]; then
   go run ./hack/onnxruntime "$work/onnxruntime"
   go list -export ./cmd/... >/dev/null
 fi
+for tool in minio registry; do hack/tool.sh $tool >/dev/null; done
 go test -c -tags e2e -vet off -ldflags '-s -w' -o "$work/e2e.test" ./test/e2e
 (cd test/e2e && "$work/e2e.test" -fetch "$@")
 

@@ -1,7 +1,7 @@
 IMG ?= localhost/unirvqa:dev
 INSTALL_MANIFEST = go run ./charts/generate -image '$(IMG)' $(if $(VALUES),-values '$(VALUES)')
 
-.PHONY: manifests installer deploy undeploy bench-idle
+.PHONY: manifests installer deploy undeploy bench-idle bench-sync-cluster
 manifests: ## Generate the CRDs, and config/ from the chart
 	go generate ./api/... ./charts/...
 
@@ -17,3 +17,7 @@ undeploy: installer ## Remove the operator, with every model, knowledge base and
 
 bench-idle: ## Measure the manager with 500 idle Endpoints (needs what e2e needs)
 	hack/bench-idle
+
+bench-sync-cluster: ## Measure an edit's way from git to the gateway, among 117,659 passages (needs what e2e needs)
+	@figures=$$(mktemp); hack/e2e.sh -test.run '^TestSyncFigures$$' -sync "$$figures" -glosses '$(abspath $(DATA))/knowledge/wordnet.jsonl.gz' >&2; \
+	status=$$?; cat "$$figures"; rm "$$figures"; exit $$status

@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -21,6 +20,7 @@ import (
 	"unirvqa.io/unirvqa/runtime/bundle"
 	"unirvqa.io/unirvqa/runtime/job/jobspec"
 	"unirvqa.io/unirvqa/runtime/source"
+	"unirvqa.io/unirvqa/runtime/source/sourcetest"
 	"unirvqa.io/unirvqa/test/filler"
 )
 
@@ -167,8 +167,7 @@ func TestCheckGivesEachSourceItsOwnSecretAndFetchesNothing(t *testing.T) {
 		w.Header().Set("ETag", `"1"`)
 	}))
 	defer web.Close()
-	secret := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(secret, "bearerToken"), []byte("opensesame"), 0o600))
+	secret := sourcetest.SecretDir(t, sourcetest.Secret{"bearerToken": []byte("opensesame")})
 	at := func(name, secretDir string) jobspec.Source {
 		return jobspec.Source{Name: name, SecretDir: secretDir, From: source.Spec{HTTP: &source.HTTP{URL: web.URL + "/" + name + ".txt"}}}
 	}

@@ -10,14 +10,13 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
-	"path/filepath"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/stretchr/testify/require"
 
-	"unirvqa.io/unirvqa/runtime/artifact/store/s3test"
 	"unirvqa.io/unirvqa/runtime/hub/hubtest"
+	"unirvqa.io/unirvqa/runtime/source/sourcetest"
 )
 
 const hubToken = "company-token"
@@ -26,12 +25,12 @@ const hubToken = "company-token"
 // names, and only its own authority vouches for them.
 type company struct {
 	proxy, authority string
-	bucket           string
+	s3               *sourcetest.S3
 }
 
 func startCompany(t *testing.T) *company {
-	s3, bucket := s3test.Start(t)
-	s3URL, err := url.Parse(s3)
+	minio := sourcetest.StartS3(t, sourcetest.Loopback)
+	s3URL, err := url.Parse(minio.Endpoint)
 	require.NoError(t, err)
 	hosts := http.NewServeMux()
 	hosts.Handle("hub.example.com/", &hubtest.Hub{Repos: hubHandler.Repos, Token: hubToken})
@@ -42,7 +41,7 @@ func startCompany(t *testing.T) *company {
 	proxy, err := serveToPods(tunnelTo(inside.Listener.Addr().String()))
 	require.NoError(t, err)
 	t.Cleanup(proxy.Close)
-	return &company{proxy.URL, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: inside.Certificate().Raw})), bucket}
+	return &company{proxy.URL, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: inside.Certificate().Raw})), minio}
 }
 
 // tunnelTo is a proxy that joins every CONNECT to one address.
@@ -69,7 +68,8 @@ func tunnelTo(address string) http.HandlerFunc {
 	}
 }
 
-func (c *company) bucketHolds(namespaceUID string) bool {
-	_, err := os.Stat(filepath.Join(c.bucket, "v1", namespaceUID))
-	return err == nil
+func (c *company) bucketHolds(t *testing.T, namespaceUID string) bool {
+	listed, err := c.s3.Client.ListObjectsV2(t.Context(), &s3.ListObjectsV2Input{Bucket: &c.s3.Bucket, Prefix: new("v1/" + namespaceUID)})
+	require.NoError(t, err)
+	return len(listed.Contents) > 0
 }

@@ -117,18 +117,30 @@ func apiWrites(t *testing.T) map[string]int {
 	return counts
 }
 
-// peakMB reads the high-water mark of the node's process `manager COMMAND`.
-func peakMB(t *testing.T, command string) int {
+// process gives the folder in /proc of the node's process `PROGRAM COMMAND`.
+func process(t *testing.T, program, command string) string {
 	processes, _ := filepath.Glob("/proc/[0-9]*")
 	for _, dir := range processes {
-		if args, _ := os.ReadFile(dir + "/cmdline"); strings.HasPrefix(string(args), "/usr/local/bin/manager\x00"+command) {
-			status, err := os.ReadFile(dir + "/status")
-			require.NoError(t, err)
-			kib, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
-			require.NoError(t, err)
-			return kib * 1024 / 1e6
+		if args, _ := os.ReadFile(dir + "/cmdline"); strings.HasPrefix(string(args), "/usr/local/bin/"+program+"\x00"+command) {
+			return dir
 		}
 	}
-	t.Fatalf("no process runs manager %s", command)
-	return 0
+	t.Fatalf("no process runs %s %s", program, command)
+	return ""
+}
+
+// numberIn reads the number that a pattern's group matches.
+func numberIn(t *testing.T, text, pattern string) int {
+	match := regexp.MustCompile(pattern).FindStringSubmatch(text)
+	require.NotNil(t, match, "%s in %s", pattern, text)
+	number, err := strconv.ParseFloat(match[1], 64)
+	require.NoError(t, err)
+	return int(number)
+}
+
+// peakMB reads the high-water mark of `manager COMMAND`.
+func peakMB(t *testing.T, command string) int {
+	status, err := os.ReadFile(process(t, "manager", command) + "/status")
+	require.NoError(t, err)
+	return numberIn(t, string(status), `VmHWM:\s*(\d+)`) * 1024 / 1e6
 }

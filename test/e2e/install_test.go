@@ -16,7 +16,7 @@ import (
 
 	"unirvqa.io/unirvqa/api/v1alpha1"
 	"unirvqa.io/unirvqa/charts"
-	"unirvqa.io/unirvqa/runtime/artifact/store/s3test"
+	"unirvqa.io/unirvqa/runtime/source/sourcetest"
 )
 
 // left is an error while the tenant has any of these kinds.
@@ -84,8 +84,8 @@ caBundle: %q
 hubMirror: https://hub.example.com
 manager: {replicas: 2}
 store:
-  bucket: s3://artifacts?region=us-east-1&use_path_style=true&endpoint=https://s3.example.com
-  credentialsSecret: bucket`, image, n.namespace, company.proxy, company.authority), 0o600))
+  bucket: s3://%s?region=us-east-1&use_path_style=true&endpoint=https://s3.example.com
+  credentialsSecret: bucket`, image, n.namespace, company.proxy, company.authority, company.s3.Bucket), 0o600))
 
 	kubectl(t, "create", "namespace", system)
 	t.Cleanup(func() {
@@ -94,7 +94,7 @@ store:
 		kubectl(t, "delete", "namespace", system, "--timeout="+patience.String())
 	})
 	kubectl(t, "-n", system, "create", "secret", "generic", "bucket", "--from-literal=AWS_EC2_METADATA_DISABLED=true",
-		"--from-literal=AWS_ACCESS_KEY_ID="+s3test.User, "--from-literal=AWS_SECRET_ACCESS_KEY="+s3test.Key)
+		"--from-literal=AWS_ACCESS_KEY_ID="+sourcetest.User, "--from-literal=AWS_SECRET_ACCESS_KEY="+sourcetest.Password)
 	helm(t, "install", "unirvqa", repository("charts/unirvqa"), "-n", system, "-f", values)
 	waitForOperator(t)
 	n.gateway = serviceURL(t, "unirvqa-gateway")
@@ -138,11 +138,11 @@ store:
 	require.NotEqual(t, first, leader())
 	require.EqualValues(t, 1, n.knowledgeBase().Status.Indexes[0].Encoded)
 	require.Equal(t, bundle, n.kubectl("get", "vqamodel/tiny", "-o", "jsonpath={.status.bundle}"))
-	require.True(t, company.bucketHolds(n.uid()))
+	require.True(t, company.bucketHolds(t, n.uid()))
 
 	n.kubectl("delete", "vqa", "--all")
 	eventually(t, "the bucket is empty", func() error {
-		if company.bucketHolds(n.uid()) {
+		if company.bucketHolds(t, n.uid()) {
 			return errors.New("it is not")
 		}
 		return nil

@@ -118,21 +118,31 @@ metadata: {name: %s}
 spec: {source: {huggingFace: {repo: %s}}, import: {%s}}`, name, repo, small)
 }
 
-// applyTiny applies UniRVQAModel tiny, ConfigMap notes, KnowledgeBase zoo and
-// Endpoint zoo, which always retrieves and keeps one pod.
-func (n *tenant) applyTiny() {
+// applyEndpoint applies Endpoint zoo, with one pod that always retrieves from the knowledge bases.
+func (n *tenant) applyEndpoint(knowledgeBases ...string) {
 	n.t.Helper()
+	var refs string
+	for _, name := range knowledgeBases {
+		refs += "{name: " + name + "},"
+	}
 	n.apply(`
 apiVersion: unirvqa.io/v1alpha1
 kind: Endpoint
 metadata: {name: zoo}
 spec:
   modelRef: {name: tiny}
-  knowledgeBaseRefs: [{name: zoo}]
+  knowledgeBaseRefs: [%s]
   retrieval: {mode: Always}
   scaling: {minReplicas: 1, maxReplicas: 1}
-  pod: {%[1]s}
----
+  pod: {%s}`, refs, small)
+}
+
+// applyTiny applies UniRVQAModel tiny, ConfigMap notes, KnowledgeBase zoo and
+// Endpoint zoo, which always retrieves and keeps one pod.
+func (n *tenant) applyTiny() {
+	n.t.Helper()
+	n.applyEndpoint("zoo")
+	n.apply(`
 apiVersion: unirvqa.io/v1alpha1
 kind: KnowledgeBase
 metadata: {name: zoo}
@@ -140,7 +150,7 @@ spec:
   sources:
     - {name: notes, configMap: {name: notes}}
     - {name: signs, inline: [{name: gate.txt, text: The zoo opens at nine.}]}
-  build: {%[1]s}`, small)
+  build: {%s}`, small)
 	n.setNotes("mice")
 	n.applyModel("tiny", tinyRepo)
 }

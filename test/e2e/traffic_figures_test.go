@@ -46,6 +46,16 @@ func (b *scoreboard) note(format string, args ...any) {
 	b.lines = append(b.lines, fmt.Sprintf(format, args...))
 }
 
+// write ends the figures with a summary, and fails the test if a target was missed.
+func (b *scoreboard) write(t *testing.T, file string) {
+	summary := fmt.Sprintf("%d of %d targets met on %s", b.targets-b.missed, b.targets, cpuid.CPU.BrandName)
+	if t.Failed() {
+		summary += ", but the run broke off"
+	}
+	require.NoError(t, os.WriteFile(file, []byte(strings.Join(append(b.lines, summary), "\n")+"\n"), 0o666))
+	require.Zero(t, b.missed)
+}
+
 // TestGatewayFigures is `make bench-gateway`.
 func TestGatewayFigures(t *testing.T) {
 	if *figuresFile == "" {
@@ -67,12 +77,7 @@ func TestGatewayFigures(t *testing.T) {
 	})
 	t.Run("ColdStart", func(t *testing.T) { measureColdStarts(t, board) })
 
-	summary := fmt.Sprintf("%d of %d targets met on %s", board.targets-board.missed, board.targets, cpuid.CPU.BrandName)
-	if t.Failed() {
-		summary += ", but the run broke off"
-	}
-	require.NoError(t, os.WriteFile(*figuresFile, []byte(strings.Join(append(board.lines, summary), "\n")+"\n"), 0o666))
-	require.Zero(t, board.missed)
+	board.write(t, *figuresFile)
 }
 
 func quantile(times []time.Duration, q float64) time.Duration {

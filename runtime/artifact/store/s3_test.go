@@ -3,7 +3,6 @@ package store_test
 import (
 	"bytes"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -13,20 +12,17 @@ import (
 
 	"unirvqa.io/unirvqa/runtime/artifact"
 	"unirvqa.io/unirvqa/runtime/artifact/store"
-	"unirvqa.io/unirvqa/runtime/artifact/store/s3test"
 	"unirvqa.io/unirvqa/runtime/artifact/store/storetest"
+	"unirvqa.io/unirvqa/runtime/source/sourcetest"
 )
 
 // startS3 runs MinIO on loopback, and gives the URL of an empty bucket.
 func startS3(t *testing.T) string {
-	if _, err := exec.LookPath("minio"); err != nil {
-		t.Skip("minio is not on PATH; `hack/cluster.sh install` fetches it and `make e2e` runs this test")
-	}
-	url, _ := s3test.Start(t)
-	t.Setenv("AWS_ACCESS_KEY_ID", s3test.User)
-	t.Setenv("AWS_SECRET_ACCESS_KEY", s3test.Key)
+	s3 := sourcetest.StartS3(t, sourcetest.Loopback)
+	t.Setenv("AWS_ACCESS_KEY_ID", sourcetest.User)
+	t.Setenv("AWS_SECRET_ACCESS_KEY", sourcetest.Password)
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
-	return "s3://artifacts?region=us-east-1&use_path_style=true&prefix=team/&endpoint=" + url
+	return "s3://" + s3.Bucket + "?region=us-east-1&use_path_style=true&prefix=team/&endpoint=" + s3.Endpoint
 }
 
 func TestOnS3(t *testing.T) {
@@ -57,6 +53,6 @@ func TestOnS3(t *testing.T) {
 		require.ErrorContains(t, storage.Check(t.Context()), "SignatureDoesNotMatch")
 		_, err = storetest.StartWith(t, store.Options{Storage: storage}, nil).Job("a", "job").PushFiles(t.Context(), files{"f": {1}})
 		require.ErrorContains(t, err, "the store's volume or bucket failed")
-		require.NotContains(t, err.Error(), "artifacts", "a tenant learns nothing of the bucket")
+		require.NotContains(t, err.Error(), "knowledge", "a tenant learns nothing of the bucket")
 	})
 }
