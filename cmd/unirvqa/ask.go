@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
@@ -12,6 +13,7 @@ import (
 
 func askCommand() *cobra.Command {
 	var flags engineFlags
+	var narrow scopeFlags
 	var out output
 	cmd := &cobra.Command{
 		Use:     "ask PHOTO QUESTION",
@@ -19,7 +21,8 @@ func askCommand() *cobra.Command {
 		Example: `  unirvqa ask raccoon.jpg "What does this animal eat?" --knowledge guides/`,
 		Args:    arguments(cobra.ExactArgs(2)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := answer.CheckText("question", args[1]); err != nil {
+			scope, err := narrow.scope()
+			if err = cmp.Or(answer.CheckText("question", args[1]), err); err != nil {
 				return err
 			}
 			image, err := readPhoto(args[0])
@@ -31,7 +34,7 @@ func askCommand() *cobra.Command {
 				return err
 			}
 			defer s.Close()
-			result, err := s.engine.Answer(cmd.Context(), answer.Request{Image: image, Question: args[1], Settings: s.settings})
+			result, err := s.engine.Answer(cmd.Context(), answer.Request{Image: image, Question: args[1], Settings: s.settings, Scope: scope})
 			if err != nil {
 				return err
 			}
@@ -39,6 +42,7 @@ func askCommand() *cobra.Command {
 		},
 	}
 	flags.register(cmd)
+	narrow.register(cmd)
 	out.register(cmd)
 	return cmd
 }
@@ -65,7 +69,7 @@ func describeAnswer(w io.Writer, r *answer.Result) {
 	default:
 		fmt.Fprintln(w, "The model's own guess: nothing was retrieved.")
 	}
-	if r.Subject != "" {
+	if describeRecognition(w, r.Recognition); r.Subject != "" && len(r.Matches) == 0 {
 		fmt.Fprintf(w, "The photo shows: %s.\n", r.Subject)
 	}
 	for i, p := range r.Passages {

@@ -50,7 +50,11 @@ func bundleCommand(use, short string, get func(context.Context, model.Source, mo
 		Use: use, Short: short,
 		Args: arguments(cobra.MaximumNArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			src, err := model.ParseSource(cmp.Or(append(args, flags.name)...))
+			name, err := flags.local(cmd.Context(), cmp.Or(append(args, flags.name)...), cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			src, err := model.ParseSource(name)
 			if err != nil {
 				return err
 			}

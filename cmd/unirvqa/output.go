@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -43,18 +45,52 @@ func plain(text string) string {
 	}, text)
 }
 
-func describePassage(w io.Writer, rank int, p answer.Passage) {
+// citation says where a passage is.
+func citation(p answer.Passage) string {
 	place := p.Source
+	if p.Sheet != "" {
+		place += fmt.Sprintf(", sheet %q", p.Sheet)
+	}
+	for i, n := range []int{p.Page, p.Line, p.Row} {
+		if n > 0 {
+			place += fmt.Sprintf(", %s %d", []string{"page", "line", "row"}[i], n)
+		}
+	}
 	for _, part := range []string{p.Title, p.Heading} {
 		if part != "" {
 			place += " > " + part
 		}
 	}
-	fmt.Fprintf(w, "%d. %s (score %.1f", rank, place, p.Score)
+	return place
+}
+
+func describePassage(w io.Writer, rank int, p answer.Passage) {
+	fmt.Fprintf(w, "%d. %s (score %.1f", rank, citation(p), p.Score)
 	if p.Answer != "" {
 		fmt.Fprintf(w, ", read as %q", p.Answer)
 	}
-	fmt.Fprintf(w, ")\n   %s\n", strings.ReplaceAll(p.Text, "\n", "\n   "))
+	fmt.Fprintln(w, ")")
+	describeText(w, p.Text, p.Link, p.Metadata)
+}
+
+func describeText(w io.Writer, text, link string, metadata map[string]string) {
+	lines := strings.Split(text, "\n")
+	for _, key := range slices.Sorted(maps.Keys(metadata)) {
+		lines = append(lines, fmt.Sprintf("[%s=%s]", key, metadata[key]))
+	}
+	if link != "" {
+		lines = append(lines, link)
+	}
+	fmt.Fprintf(w, "   %s\n", strings.Join(lines, "\n   "))
+}
+
+func describeRecognition(w io.Writer, r answer.Recognition) {
+	if r.Matched != nil && !*r.Matched {
+		fmt.Fprintln(w, "Nothing in the knowledge matched.")
+	}
+	for _, m := range r.Matches {
+		fmt.Fprintf(w, "Matches %s (%s, score %.2f).\n", m.Title, m.ID, m.Score)
+	}
 }
 
 // progress reports on work that takes over a few seconds, a line at a time.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"io"
 
@@ -12,6 +13,7 @@ import (
 
 func searchCommand() *cobra.Command {
 	var flags modelFlags
+	var narrow scopeFlags
 	var out output
 	var req answer.SearchRequest
 	var dir, image string
@@ -21,7 +23,8 @@ func searchCommand() *cobra.Command {
 		Args:  arguments(cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			req.Query = args[0]
-			if err := answer.CheckText("query", req.Query); err != nil {
+			req.Scope, err = narrow.scope()
+			if err = cmp.Or(answer.CheckText("query", req.Query), err); err != nil {
 				return err
 			}
 			if dir == "" || req.K < 1 {
@@ -34,28 +37,31 @@ func searchCommand() *cobra.Command {
 					return err
 				}
 			}
-			s, err := openSession(cmd.Context(), &flags, need, nil, dir, cmd.ErrOrStderr())
+			ctx, stderr := cmd.Context(), cmd.ErrOrStderr()
+			s, err := openSession(ctx, []*feed{{dir: dir}}, stderr, func() (*model.Model, error) { return flags.open(ctx, need, stderr) })
 			if err != nil {
 				return err
 			}
 			defer s.Close()
-			passages, err := s.engine.Search(cmd.Context(), req)
+			found, err := s.engine.Search(ctx, req)
 			if err != nil {
 				return err
 			}
 			result := struct {
-				Passages []answer.Passage `json:"passages"`
-				Kernel   string           `json:"kernel"`
-				Provider string           `json:"provider"`
-			}{passages, s.kernel, s.model.Provider()}
+				*answer.SearchResult
+				Kernel   string `json:"kernel"`
+				Provider string `json:"provider"`
+			}{found, s.kernel, s.model.Provider()}
 			return out.print(cmd, result, func(w io.Writer) {
-				for i, p := range passages {
+				describeRecognition(w, found.Recognition)
+				for i, p := range found.Passages {
 					describePassage(w, i+1, p)
 				}
 			})
 		},
 	}
 	flags.register(cmd)
+	narrow.register(cmd)
 	out.register(cmd)
 	cmd.Flags().StringVar(&dir, "index", "", "the index's folder")
 	cmd.Flags().IntVarP(&req.K, "top-k", "k", answer.DefaultSearchK, "passages to return")

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,6 +23,7 @@ type serveFlags struct {
 	engineFlags
 	manifests []string
 	endpoint  string
+	interval  time.Duration
 
 	listen            string
 	certFile, keyFile string
@@ -48,6 +51,7 @@ func serveCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.manifests, "filename", "f", nil, "a file or folder of manifests that hold an Endpoint; repeat it for more")
 	flags.StringVar(&f.endpoint, "endpoint", "", "which Endpoint to serve, as NAME or NAMESPACE/NAME, if the manifests hold several")
+	flags.DurationVar(&f.interval, "interval", 5*time.Minute, "how often remote sources are asked for changes; folders are followed at once")
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080", "address to serve on")
 	flags.StringVar(&f.certFile, "tls-cert-file", "", "PEM certificate chain; it may be replaced while serving")
 	flags.StringVar(&f.keyFile, "tls-key-file", "", "PEM private key of the certificate")
@@ -106,6 +110,14 @@ func (f *serveFlags) run(ctx context.Context, stderr io.Writer) error {
 	}
 	fmt.Fprintf(stderr, "serving release %s at %s://%s\n", s.engine.Release(), scheme, l.Addr())
 	backend := server.NewLocal(s.engine, s.engine.Release(), s.settings, f.local)
+	for _, fd := range s.feeds {
+		fd.interval = cmp.Or(fd.interval, f.interval)
+	}
+	following, stop := context.WithCancel(ctx)
+	var follower sync.WaitGroup
+	follower.Go(func() { follow(following, s, backend, log) })
+	defer follower.Wait()
+	defer stop()
 	// A request that has just been queued may wait, and then has to run.
 	grace := f.local.HoldTimeout + time.Minute
 	return listen.Serve(ctx, l, server.New(backend, observe.NewRegistry(), log), listen.Options{TLS: tlsConfig, Grace: grace, Log: log})
@@ -118,6 +130,9 @@ func (f *serveFlags) plan(log *slog.Logger) (func(context.Context, io.Writer) (*
 			return nil, errors.New("--endpoint needs manifests, given with -f")
 		}
 		return f.open, nil
+	}
+	if !isZero(f.sourceFlags) || f.changed("interval") {
+		return nil, errors.New("with -f, each KnowledgeBase says how and how often its sources are read")
 	}
 	e, err := loadEndpoint(f)
 	if err != nil {

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,7 +14,6 @@ import (
 	"unirvqa.io/unirvqa/api/v1alpha1"
 	"unirvqa.io/unirvqa/gateway/limits"
 	"unirvqa.io/unirvqa/runtime/answer"
-	"unirvqa.io/unirvqa/runtime/knowledge"
 	"unirvqa.io/unirvqa/runtime/model"
 	"unirvqa.io/unirvqa/runtime/server/access"
 )
@@ -96,44 +93,21 @@ func (e *localEndpoint) keys(secret string) (*access.Keys, error) {
 	return access.FixedKeys(entries)
 }
 
-func (e *localEndpoint) open(ctx context.Context, stderr io.Writer) (_ *session, err error) {
-	s := new(session)
-	defer func() {
-		if err != nil {
-			_ = s.Close()
-		}
-	}()
-	if s.settings, err = e.settings(); err != nil {
-		return nil, err
-	}
-	scratch, err := os.MkdirTemp("", "unirvqa-")
+func (e *localEndpoint) open(ctx context.Context, stderr io.Writer) (*session, error) {
+	settings, err := e.settings()
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch)
-	// A missing reference is found before a model is downloaded.
-	for _, ref := range e.Spec.KnowledgeBaseRefs {
-		if err := e.writeSources(ref.Name, filepath.Join(scratch, ref.Name)); err != nil {
+	feeds := make([]*feed, len(e.Spec.KnowledgeBaseRefs))
+	for i, ref := range e.Spec.KnowledgeBaseRefs {
+		if feeds[i], err = e.feed(ref.Name, stderr); err != nil {
 			return nil, err
 		}
 	}
-	if s.model, err = e.openModel(ctx, stderr); err != nil {
-		return nil, err
+	s, err := openSession(ctx, feeds, stderr, func() (*model.Model, error) { return e.openModel(ctx, stderr) })
+	if err == nil {
+		s.settings = settings
 	}
-	for _, ref := range e.Spec.KnowledgeBaseRefs {
-		// The index is kept under the manifests' path, so an edit encodes only what changed.
-		dir, err := cachedIndex([]string{filepath.Join(e.flags.manifests[0], e.Namespace, ref.Name)}, s.model.Manifest())
-		if err == nil {
-			_, err = syncIndex(ctx, s.model, dir, []string{filepath.Join(scratch, ref.Name)}, knowledge.SyncOptions{}, stderr)
-		}
-		if err == nil {
-			err = s.addIndex(dir)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("KnowledgeBase %s: %w", ref.Name, err)
-		}
-	}
-	s.engine, err = answer.New(ctx, s.model, s.indexes)
 	return s, err
 }
 
@@ -144,31 +118,6 @@ func (e *localEndpoint) settings() (answer.Settings, error) {
 	unlessGiven(f, "top-k", &given.TopK, int(r.TopK))
 	unlessGiven(f, "threshold", &given.Threshold, r.Threshold)
 	return given.Resolved()
-}
-
-// writeSources writes each source of a KnowledgeBase to a folder of its name
-// under dir, as a build Job does, so that passages get the same sources and ids.
-func (e *localEndpoint) writeSources(name, dir string) error {
-	kb, err := e.set.KnowledgeBase(e.Namespace, name)
-	if err != nil {
-		return err
-	}
-	for _, source := range kb.Spec.Sources {
-		files, err := e.set.Files(e.Namespace, &source.Files)
-		if err != nil {
-			return fmt.Errorf("KnowledgeBase %s, source %s: %w", name, source.Name, err)
-		}
-		folder := filepath.Join(dir, source.Name)
-		if err := os.MkdirAll(folder, 0o700); err != nil {
-			return err
-		}
-		for file, data := range files {
-			if err := os.WriteFile(filepath.Join(folder, file), data, 0o600); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 func (e *localEndpoint) openModel(ctx context.Context, stderr io.Writer) (*model.Model, error) {
@@ -186,6 +135,16 @@ func (e *localEndpoint) openModel(ctx context.Context, stderr io.Writer) (*model
 		unlessGiven(f, "precision", &f.options.Precision, work.Precision)
 		f.options.Progress = stderr
 		source := model.Source{Preset: work.Preset, Repo: work.Repo, Revision: work.Revision}
+		if files := m.Spec.Source.Files(); files != nil {
+			spec, _ := files.Spec("")
+			opts, err := e.access(e.set, files, stderr)
+			if err == nil {
+				source.Dir, err = downloadModel(ctx, spec, opts)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
 		if f.name, err = model.Resolve(ctx, source, model.Answering, f.options); err != nil {
 			return nil, err
 		}

@@ -1,13 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,27 +16,10 @@ import (
 	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
-// modelFlags choose a model and where it runs.
-type modelFlags struct {
-	name    string
-	options model.Options
-}
-
-func (f *modelFlags) register(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.StringVar(&f.name, "model", model.Base, "a preset, a folder, or a hub repository as OWNER/NAME[@REVISION]")
-	flags.StringVar(&f.options.Precision, "precision", "", "int8 or fp32 (default int8 on cpu, fp32 on cuda)")
-	flags.StringVar(&f.options.Device, "device", model.CPU, "cpu or cuda")
-}
-
-func (f *modelFlags) open(ctx context.Context, need model.Need, stderr io.Writer) (*model.Model, error) {
-	f.options.Progress = stderr
-	return model.OpenNamed(ctx, f.name, need, f.options)
-}
-
 // engineFlags choose a model, its knowledge and when to retrieve.
 type engineFlags struct {
 	modelFlags
+	sourceFlags
 	knowledge []string
 	index     string
 	retrieval string
@@ -50,8 +30,9 @@ type engineFlags struct {
 
 func (f *engineFlags) register(cmd *cobra.Command) {
 	f.modelFlags.register(cmd)
+	f.sourceFlags.register(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.knowledge, "knowledge", nil, "a file or folder to answer from; repeat it for more")
+	flags.StringArrayVar(&f.knowledge, "knowledge", nil, "a file, folder or URL to answer from; repeat it for more")
 	flags.StringVar(&f.index, "index", "", "an index to answer from; with --knowledge, where to keep it")
 	flags.StringVar(&f.retrieval, "retrieval", string(answer.Adaptive), "adaptive, always or never")
 	flags.IntVar(&f.topK, "top-k", answer.DefaultTopK, "passages to retrieve")
@@ -71,11 +52,29 @@ func (f *engineFlags) settings() (answer.Settings, error) {
 	return s, err
 }
 
+// scopeFlags narrow one question or search.
+type scopeFlags struct {
+	subject string
+	filter  []string
+}
+
+func (f *scopeFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.subject, "subject", "", "what the photo shows: an id, a title or a value of metadata")
+	cmd.Flags().StringArrayVar(&f.filter, "filter", nil, "keep to the passages with KEY=VALUE in their metadata; repeat it for more")
+}
+
+func (f *scopeFlags) scope() (answer.Scope, error) {
+	filter, err := answer.ParseFilter(f.filter...)
+	scope := answer.Scope{Subject: f.subject, Filter: filter}
+	return scope, cmp.Or(err, scope.Check())
+}
+
 // session is an engine with the model and indexes that it runs on.
 type session struct {
 	engine   *answer.Engine
 	model    *model.Model
-	indexes  []*knowledge.Index
+	feeds    []*feed
+	indexes  []*knowledge.Index // one for each feed
 	settings answer.Settings
 	kernel   string
 }
@@ -85,17 +84,50 @@ func (f *engineFlags) open(ctx context.Context, stderr io.Writer) (*session, err
 	if err != nil {
 		return nil, err
 	}
-	s, err := openSession(ctx, &f.modelFlags, model.Answering, f.knowledge, f.index, stderr)
-	if err == nil {
-		s.settings = settings
+	feeds, err := f.feeds(stderr)
+	if err != nil {
+		return nil, err
 	}
-	return s, err
+	s, err := openSession(ctx, feeds, stderr, func() (*model.Model, error) { return f.modelFlags.open(ctx, model.Answering, stderr) })
+	if err != nil {
+		return nil, err
+	}
+	if s.settings = settings; len(f.knowledge) > 0 && s.indexes[0].Passages() == 0 && !f.allowEmpty {
+		return nil, errors.Join(errors.New("there is no text to answer from in the knowledge"), s.Close())
+	}
+	return s, nil
 }
 
-// openSession opens the index in dir, after bringing it up to date with paths
-// if there are any. With paths alone, the index is one in the user's cache.
-func openSession(ctx context.Context, f *modelFlags, need model.Need, paths []string, dir string, stderr io.Writer) (_ *session, err error) {
-	s := new(session)
+// feeds gives --index, which --knowledge brings up to date. With --knowledge
+// alone, the index is one in the user's cache.
+func (f *engineFlags) feeds(stderr io.Writer) ([]*feed, error) {
+	switch {
+	case len(f.knowledge) > 0:
+	case !isZero(f.sourceFlags):
+		return nil, errors.New("the flags for reading sources need --knowledge")
+	case f.index == "":
+		return nil, nil
+	default:
+		return []*feed{{dir: f.index, label: "the index"}}, nil
+	}
+	if f.index != "" {
+		if err := f.recall(f.index, stderr); err != nil {
+			return nil, err
+		}
+	}
+	fd, err := f.feed(f.knowledge, f.index, stderr)
+	if err != nil {
+		return nil, err
+	}
+	// Asking a question must not cost the user an index that they built.
+	fd.opts.SameSources = f.index != ""
+	fd.key, err = absolute(f.knowledge)
+	return []*feed{fd}, err
+}
+
+// openSession brings the feeds up to date, and opens their indexes.
+func openSession(ctx context.Context, feeds []*feed, stderr io.Writer, openModel func() (*model.Model, error)) (_ *session, err error) {
+	s := &session{feeds: feeds}
 	defer func() {
 		if err != nil {
 			_ = s.Close()
@@ -105,33 +137,18 @@ func openSession(ctx context.Context, f *modelFlags, need model.Need, paths []st
 		return nil, err
 	}
 	// What is wrong with the knowledge is found before a model is downloaded.
-	if len(paths) > 0 {
-		err = checkPaths(paths)
-	} else if dir != "" {
-		err = s.addIndex(dir)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if s.model, err = f.open(ctx, need, stderr); err != nil {
-		return nil, err
-	}
-	if len(paths) > 0 {
-		// Asking a question must not cost the user an index that they built.
-		opts := knowledge.SyncOptions{SameSources: dir != ""}
-		if dir == "" {
-			if dir, err = cachedIndex(paths, s.model.Manifest()); err != nil {
+	for _, fd := range feeds {
+		if fd.open == nil {
+			if _, err := knowledge.Generation(fd.dir); err != nil {
 				return nil, err
 			}
 		}
-		report, err := syncIndex(ctx, s.model, dir, paths, opts, stderr)
-		if err != nil {
-			return nil, err
-		}
-		if report.Passages == 0 {
-			return nil, fmt.Errorf("there is no text to answer from in %s", strings.Join(paths, ", "))
-		}
-		if err := s.addIndex(dir); err != nil {
+	}
+	if s.model, err = openModel(); err != nil {
+		return nil, err
+	}
+	for _, fd := range feeds {
+		if err := s.add(ctx, fd, stderr); err != nil {
 			return nil, err
 		}
 	}
@@ -139,25 +156,21 @@ func openSession(ctx context.Context, f *modelFlags, need model.Need, paths []st
 	return s, err
 }
 
-func (s *session) addIndex(dir string) error {
-	x, err := knowledge.Open(dir)
+func (s *session) add(ctx context.Context, fd *feed, stderr io.Writer) (err error) {
+	if fd.dir == "" {
+		fd.dir, err = cachedir.Path("indexes", bundle.Short(bundle.DigestOf(s.model.Manifest().Retriever.Digest, fd.key)))
+	}
+	if err == nil && fd.open != nil {
+		_, err = fd.sync(ctx, s.model, stderr)
+	}
+	if err != nil {
+		return err
+	}
+	x, err := knowledge.Open(fd.dir)
 	if err == nil {
 		s.indexes = append(s.indexes, x)
 	}
 	return err
-}
-
-// cachedIndex names the index that the user's cache keeps for paths and a retriever.
-func cachedIndex(paths []string, m *bundle.Manifest) (string, error) {
-	absolute := make([]string, len(paths))
-	for i, path := range paths {
-		var err error
-		if absolute[i], err = filepath.Abs(path); err != nil {
-			return "", err
-		}
-	}
-	slices.Sort(absolute)
-	return cachedir.Path("indexes", bundle.Short(bundle.DigestOf(m.Retriever.Digest, slices.Compact(absolute))))
 }
 
 func (s *session) Close() error {

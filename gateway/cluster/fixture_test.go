@@ -214,8 +214,8 @@ func replicas(t *testing.T, e *v1alpha1.Endpoint) int { return int(*deploymentOf
 
 type emptyEngine struct{ server.Engine }
 
-func (emptyEngine) Search(context.Context, answer.SearchRequest) ([]answer.Passage, error) {
-	return nil, nil
+func (emptyEngine) Search(context.Context, answer.SearchRequest) (*answer.SearchResult, error) {
+	return &answer.SearchResult{}, nil
 }
 
 // startPod runs a pod of the Endpoint until the test ends.

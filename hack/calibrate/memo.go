@@ -14,6 +14,7 @@ import (
 	"unirvqa.io/unirvqa/runtime/bundle"
 	"unirvqa.io/unirvqa/runtime/knowledge"
 	"unirvqa.io/unirvqa/runtime/model"
+	"unirvqa.io/unirvqa/runtime/photo"
 	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
@@ -75,6 +76,11 @@ func (c *memo) get(key string, compute func(*outcome) error) (outcome, error) {
 func (c *memo) Manifest() *bundle.Manifest { return &c.manifest }
 func (c *memo) Linker() knowledge.Linker   { return c }
 func (c *memo) Digest() string             { return c.manifest.Linker.Digest }
+func (c *memo) Memory() int64              { return c.model.Linker().Memory() }
+
+func (c *memo) EmbedPicture(ctx context.Context, picture *photo.Photo) ([][]float32, error) {
+	return c.model.Linker().EmbedPicture(ctx, picture)
+}
 
 func (c *memo) EncodeQuery(ctx context.Context, text string) (plaid.Matrix, error) {
 	o, err := c.get("query "+text, func(o *outcome) (err error) {

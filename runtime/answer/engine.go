@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,6 +19,7 @@ type Engine struct {
 	manifest *bundle.Manifest
 	indexes  []*knowledge.Index
 	titles   *titles
+	gallery  *gallery
 	release  string
 }
 
@@ -33,6 +33,10 @@ func New(_ context.Context, m Model, indexes []*knowledge.Index) (*Engine, error
 			return nil, err
 		}
 		parts = append(parts, x.Generation())
+	}
+	var err error
+	if e.gallery, err = newGallery(m, indexes); err != nil {
+		return nil, err
 	}
 	e.titles = newTitles(m, indexes)
 	e.release = bundle.Short(bundle.DigestOf(parts...))
@@ -48,11 +52,11 @@ func (e *Engine) Answer(ctx context.Context, req Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := CheckText("question", req.Question); err != nil {
+	if err := cmp.Or(CheckText("question", req.Question), req.Scope.Check()); err != nil {
 		return nil, err
 	}
 	question := strings.Join(strings.Fields(req.Question), " ")
-	result := &Result{Passages: []Passage{}, Release: e.release}
+	result := &Result{Passages: []Passage{}, Recognition: Recognition{Matches: []Match{}}, Release: e.release}
 	clock := newStopwatch(&result.Timings)
 
 	sight, err := e.model.Look(req.Image)
@@ -72,18 +76,30 @@ func (e *Engine) Answer(ctx context.Context, req Request) (*Result, error) {
 	result.Answer, result.Confidence = result.Guess.Answer, result.Guess.Confidence
 	clock.lap(&result.Timings.Guess)
 
-	sure := result.Confidence >= *cmp.Or(settings.Threshold, &e.manifest.Calibration.Threshold)
-	if len(e.indexes) == 0 || settings.Mode == Never || settings.Mode == Adaptive && sure {
+	if len(e.indexes) == 0 || settings.Mode == Never {
 		return result, nil
 	}
-
-	s, err := e.identify(ctx, sight, guess)
+	k, err := e.know(ctx, sight, req.Scope)
 	if err != nil {
 		return nil, err
 	}
+	result.Recognition = k.Recognition
+	// However sure the model is, it cannot know a thing that only the knowledge pictures.
+	s, sure := k.subject(), result.Confidence >= *cmp.Or(settings.Threshold, &e.manifest.Calibration.Threshold)
+	if s.title == "" && settings.Mode == Adaptive && sure {
+		if k.Matched != nil {
+			clock.lap(&result.Timings.Link)
+		}
+		return result, nil
+	}
+	if s.title == "" {
+		if s, err = e.identify(ctx, sight, guess, req.Filter); err != nil {
+			return nil, err
+		}
+	}
 	result.Retrieved, result.Subject = true, s.title
 	clock.lap(&result.Timings.Link)
-	hits, err := e.retrieve(ctx, e.query(question, s), knowledge.SearchOptions{K: settings.TopK}, clock)
+	hits, err := e.retrieve(ctx, question, s, knowledge.SearchOptions{K: settings.TopK, Filter: req.Filter}, clock)
 	if err != nil {
 		return nil, err
 	}
@@ -96,73 +112,39 @@ func (e *Engine) Answer(ctx context.Context, req Request) (*Result, error) {
 }
 
 // Search returns the best passages for a query.
-func (e *Engine) Search(ctx context.Context, req SearchRequest) ([]Passage, error) {
-	if err := CheckText("query", req.Query); err != nil {
+func (e *Engine) Search(ctx context.Context, req SearchRequest) (*SearchResult, error) {
+	if err := cmp.Or(CheckText("query", req.Query), req.Scope.Check()); err != nil {
 		return nil, err
 	}
-	k := cmp.Or(req.K, DefaultSearchK)
-	if k < 1 || k > MaxSearchK {
-		return nil, fmt.Errorf("%w: k is %d; use 1 to %d", ErrInvalid, k, MaxSearchK)
+	count := cmp.Or(req.K, DefaultSearchK)
+	if count < 1 || count > MaxSearchK {
+		return nil, fmt.Errorf("%w: k is %d; use 1 to %d", ErrInvalid, count, MaxSearchK)
 	}
-	query := req.Query
+	var sight Sight
+	var err error
 	if req.Image != nil {
-		sight, err := e.model.Look(req.Image)
-		if err != nil {
+		if sight, err = e.model.Look(req.Image); err != nil {
 			return nil, err
 		}
-		s, err := e.identify(ctx, sight, Generation{})
-		if err != nil {
-			return nil, err
-		}
-		query = e.query(query, s)
 	}
-	hits, err := e.retrieve(ctx, query, knowledge.SearchOptions{K: k, Exact: req.Exact}, newStopwatch(new(Timings)))
-	return passages(hits), err
-}
-
-func (e *Engine) query(question string, s subject) string {
-	return fill(e.manifest.Prompts.Query, question, s.shows(), "")
+	k, err := e.know(ctx, sight, req.Scope)
+	s := k.subject()
+	if err == nil && s.title == "" && sight != nil {
+		s, err = e.identify(ctx, sight, Generation{}, req.Filter)
+	}
+	if err != nil {
+		return nil, err
+	}
+	hits, err := e.retrieve(ctx, req.Query, s, knowledge.SearchOptions{K: count, Exact: req.Exact, Filter: req.Filter}, newStopwatch(new(Timings)))
+	if err != nil {
+		return nil, err
+	}
+	return &SearchResult{Passages: passages(hits), Recognition: k.Recognition, Release: e.release}, nil
 }
 
 // fill completes a prompt in one pass, so that braces in a user's text stay text.
 func fill(prompt, question, shows, passage string) string {
 	return strings.NewReplacer("{question}", question, "{topic}", topic(question), "{shows}", shows, "{passage}", passage).Replace(prompt)
-}
-
-// hit is a retrieved passage with its MaxSim for each query row.
-type hit struct {
-	knowledge.Hit
-	relevance float64
-}
-
-// retrieve searches all indexes as one: they share a retriever, so their scores compare.
-func (e *Engine) retrieve(ctx context.Context, text string, opts knowledge.SearchOptions, clock *stopwatch) ([]hit, error) {
-	query, err := e.model.EncodeQuery(ctx, text)
-	if err != nil {
-		return nil, err
-	}
-	clock.lap(&clock.timings.Query)
-	var hits []hit
-	for _, x := range e.indexes {
-		found, err := x.Search(ctx, query, opts)
-		if err != nil {
-			return nil, err
-		}
-		for _, h := range found {
-			hits = append(hits, hit{h, float64(h.Score) / float64(query.Rows)})
-		}
-	}
-	slices.SortStableFunc(hits, func(a, b hit) int { return cmp.Compare(b.Score, a.Score) })
-	clock.lap(&clock.timings.Search)
-	return hits[:min(len(hits), opts.K)], nil
-}
-
-func passages(hits []hit) []Passage {
-	out := make([]Passage, len(hits))
-	for i, h := range hits {
-		out[i] = Passage{ID: h.ID, Source: h.Source, Title: h.Title, Heading: h.Heading, Text: h.Text, Score: float64(h.Score)}
-	}
-	return out
 }
 
 // stopwatch gives each stage the time since the one before.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"unirvqa.io/unirvqa/runtime/knowledge"
 )
 
 // ErrInvalid marks a request that the caller must change. Errors about the
@@ -16,6 +18,7 @@ const (
 	MaxQuestionBytes = 1024
 	MaxTopK          = 50
 	MaxSearchK       = 1000
+	MaxFilterValues  = 1000
 )
 
 // Defaults for what a request leaves unset.
@@ -79,6 +82,45 @@ type Request struct {
 	Image    []byte
 	Question string
 	Settings Settings
+	Scope
+}
+
+// Scope narrows what a request is about.
+type Scope struct {
+	// Subject names what the photo shows, in place of matching it.
+	Subject string
+	Filter  knowledge.Filter
+}
+
+// Check refuses a subject or a filter that is past the limits, or says nothing.
+func (s Scope) Check() error {
+	values := 0
+	for key, wanted := range s.Filter {
+		if strings.TrimSpace(key) == "" || len(wanted) == 0 {
+			return fmt.Errorf("%w: each key of a filter needs a name and a value", ErrInvalid)
+		}
+		values += len(wanted)
+	}
+	if values > MaxFilterValues {
+		return fmt.Errorf("%w: the filter has %d values; the limit is %d", ErrInvalid, values, MaxFilterValues)
+	}
+	if s.Subject == "" {
+		return nil
+	}
+	return CheckText("subject", s.Subject)
+}
+
+// ParseFilter reads terms of the form KEY=VALUE. A key that is repeated takes any of its values.
+func ParseFilter(terms ...string) (knowledge.Filter, error) {
+	filter := knowledge.Filter{}
+	for _, term := range terms {
+		key, value, ok := strings.Cut(term, "=")
+		if !ok {
+			return nil, fmt.Errorf("%w: the filter %.60q is not KEY=VALUE", ErrInvalid, term)
+		}
+		filter[key] = append(filter[key], value)
+	}
+	return filter, nil
 }
 
 // SearchRequest asks for passages and no answer.
@@ -89,6 +131,7 @@ type SearchRequest struct {
 	K     int
 	// Exact scores every passage.
 	Exact bool
+	Scope
 }
 
 // CheckText refuses a question or query that is blank, too long or not UTF-8.

@@ -2,6 +2,7 @@ package answer
 
 import (
 	"context"
+	"fmt"
 	"hash/fnv"
 	"math/rand/v2"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"unirvqa.io/unirvqa/runtime/bundle"
 	"unirvqa.io/unirvqa/runtime/knowledge"
+	"unirvqa.io/unirvqa/runtime/photo"
 	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
@@ -64,6 +66,7 @@ func wordVectors(text string) plaid.Matrix {
 
 func (s *script) Manifest() *bundle.Manifest                      { return &s.manifest }
 func (s *script) Digest() string                                  { return "words" }
+func (s *script) Memory() int64                                   { return 0 }
 func (s *script) Width() int                                      { return width }
 func (s *script) Linker() knowledge.Linker                        { return s }
 func (s *script) Look([]byte) (Sight, error)                      { return s, nil }
@@ -91,6 +94,12 @@ func (s *script) EmbedTitles(_ context.Context, titles []string) (out [][]float3
 	return out, nil
 }
 
+// EmbedPicture takes a picture that is N pixels wide for the word "pN".
+func (s *script) EmbedPicture(_ context.Context, p *photo.Photo) ([][]float32, error) {
+	width, _ := p.Size()
+	return [][]float32{wordVector(fmt.Sprint("p", width))}, nil
+}
+
 func (s *script) Read(_ context.Context, prompt string) (Generation, error) {
 	s.prompts = append(s.prompts, prompt)
 	for word, reading := range s.readings {
@@ -108,7 +117,7 @@ func (s *script) engine(t *testing.T, files ...string) *Engine {
 	for _, records := range files {
 		source, dir := filepath.Join(t.TempDir(), "records.jsonl"), t.TempDir()
 		require.NoError(t, os.WriteFile(source, []byte(records), 0o644))
-		_, err := knowledge.Sync(t.Context(), dir, []string{source}, knowledge.SyncOptions{Retriever: s, Linker: s})
+		_, err := knowledge.SyncPaths(t.Context(), dir, []string{source}, knowledge.SyncOptions{Retriever: s, Linker: s})
 		require.NoError(t, err)
 		x, err := knowledge.Open(dir)
 		require.NoError(t, err)

@@ -19,7 +19,13 @@ type subject struct {
 	words []string
 	// doubt grows with the number of titles: among many, some fit by chance.
 	doubt float64
+	known
 }
+
+func (s subject) certain() bool { return len(s.aliases) > 0 }
+
+// seen says that there is a photo, or a name in its place.
+func (s subject) seen() bool { return s.certain() || s.doubt > 0 }
 
 func (s subject) shows() string {
 	if s.title != "" {
@@ -31,7 +37,7 @@ func (s subject) shows() string {
 // identify names the photo, and links it to the best title that fits it well.
 // Being the nearest is not enough, since the knowledge may lack the subject.
 // Less will do for a title that the guesser comes up with by itself.
-func (e *Engine) identify(ctx context.Context, sight Sight, guess Generation) (subject, error) {
+func (e *Engine) identify(ctx context.Context, sight Sight, guess Generation, filter knowledge.Filter) (subject, error) {
 	name, err := sight.Name(ctx)
 	if err != nil {
 		return subject{}, err
@@ -58,9 +64,17 @@ func (e *Engine) identify(ctx context.Context, sight Sight, guess Generation) (s
 	c, said := e.manifest.Calibration, strings.Join(append([]string{name.Text}, name.Alternatives...), ", ")
 	floor, best := c.LinkFloor+runnersUp(odds)/2, math.Inf(-1)
 	for i, o := range odds {
-		if o > best && (o >= floor || o >= c.NamedLinkFloor && mentions(said, titles[i]) > 0) {
-			s.title, best = titles[i], o
+		if o <= best || o < floor && (o < c.NamedLinkFloor || mentions(said, titles[i]) == 0) {
+			continue
 		}
+		if len(filter) > 0 {
+			if passing, err := e.gallery.named(titles[i], filter); err != nil {
+				return s, err
+			} else if len(passing) == 0 {
+				continue
+			}
+		}
+		s.title, best = titles[i], o
 	}
 	return s, nil
 }
@@ -80,8 +94,13 @@ func runnersUp(odds []float64) float64 {
 // bearing gives what to add to a passage's relevance for what it is about. The
 // retriever cannot tell: "what does this animal eat?" matches what any animal eats.
 func (e *Engine) bearing(question string, s subject, h hit) float64 {
-	if s.title != "" && strings.EqualFold(h.Title, s.title) {
+	switch {
+	case s.certain():
+		return e.bearingOnKnown(question, s, h)
+	case s.title != "" && strings.EqualFold(h.Title, s.title):
 		return e.manifest.Calibration.WordBonus * covered(topic(question), h.Title, h.Content())
+	case e.ofAnotherThing(question, h):
+		return math.Inf(-1)
 	}
 	if h.Title == "" || !pointsAtPhoto(question) || mentions(question, h.Title) > 0 {
 		return 0
@@ -107,9 +126,9 @@ func (e *Engine) bearing(question string, s subject, h hit) float64 {
 // names gives what a passage might call the subject. Loosely, that includes
 // single words and the guesser's second thoughts.
 func (s subject) names(loosely bool) []string {
-	names := []string{s.title, s.name.Text}
+	names := append([]string{s.title, s.name.Text}, s.aliases...)
 	if loosely {
 		names = slices.Concat(names, strings.Fields(s.name.Text), s.name.Alternatives)
 	}
-	return slices.DeleteFunc(names, vague)
+	return slices.DeleteFunc(names, func(name string) bool { return vague(name) && !slices.Contains(s.aliases, name) })
 }

@@ -24,6 +24,24 @@ func damaged(dir string, cause error) error {
 // Read reads the manifest in dir and checks that each file is there with its
 // size. Verify checks their content too.
 func Read(dir string) (*Manifest, error) {
+	m, err := ReadManifest(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range m.Files {
+		info, err := os.Stat(filepath.Join(dir, f.Name))
+		if err == nil && info.Size() != f.Size {
+			err = fmt.Errorf("%s has %d bytes, not %d", f.Name, info.Size(), f.Size)
+		}
+		if err != nil {
+			return nil, damaged(dir, err)
+		}
+	}
+	return m, nil
+}
+
+// ReadManifest reads the manifest in dir, and looks at no other file.
+func ReadManifest(dir string) (*Manifest, error) {
 	data, err := os.ReadFile(filepath.Join(dir, ManifestFile))
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a model bundle: %w", dir, err)
@@ -35,24 +53,17 @@ func Read(dir string) (*Manifest, error) {
 	if m.FormatVersion > FormatVersion {
 		return nil, fmt.Errorf("the bundle %s has format %d and this program reads up to %d; upgrade unirvqa", dir, m.FormatVersion, FormatVersion)
 	}
-	if err := m.checkFiles(dir); err != nil {
+	if err := m.checkNames(); err != nil {
 		return nil, damaged(dir, err)
 	}
 	return m, nil
 }
 
-func (m *Manifest) checkFiles(dir string) error {
+func (m *Manifest) checkNames() error {
 	listed := map[string]bool{"": true}
 	for _, f := range m.Files {
 		if !filepath.IsLocal(f.Name) {
 			return fmt.Errorf("the file name %q leaves its folder", f.Name)
-		}
-		info, err := os.Stat(filepath.Join(dir, f.Name))
-		if err != nil {
-			return err
-		}
-		if info.Size() != f.Size {
-			return fmt.Errorf("%s has %d bytes, not %d", f.Name, info.Size(), f.Size)
 		}
 		listed[f.Name] = true
 	}

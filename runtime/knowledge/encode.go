@@ -1,7 +1,6 @@
 package knowledge
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,206 +11,146 @@ import (
 	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
-const (
-	batchTexts = 256
-	// retrainGrowth is how many times its text must grow for an index to get new centroids.
-	retrainGrowth = 4
-)
-
-// text is one distinct content, and the passages that are to get its vectors.
-type text struct {
-	items []*item
-	// donor already has the vectors, perhaps in another codebook's terms.
-	donor  row
-	matrix plaid.Matrix
+// encode writes the spool's items to segments. It returns the units that it has left to shards.
+func (b *build) encode(ctx context.Context) ([][]item, error) {
+	b.progress(StageEncoding, 0, b.work.fresh)
+	units, sampled := b.units(), 0
+	if b.next.Codebook == (file{}) && len(units) > 0 {
+		var err error
+		if sampled, err = b.train(ctx, units); err != nil {
+			return nil, err
+		}
+	}
+	for i, unit := range units {
+		if i >= sampled && b.opts.Shards > 1 && len(units)-i > 1 {
+			return units[i:], nil
+		}
+		texts, err := b.textsOf(unit)
+		if err != nil {
+			return nil, err
+		}
+		seg, err := b.writeUnit(ctx, texts)
+		if seg != nil && (err != nil || len(units) > 1) {
+			b.pending.Segments = append(b.pending.Segments, seg.segmentEntry)
+			if i == sampled-1 && err == nil {
+				b.dropSample()
+			}
+			err = errors.Join(err, b.checkpoint(context.WithoutCancel(ctx)))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
 }
 
-// sortByContent puts equal texts side by side, and all in an order unrelated to
-// their subject: any prefix is a fair sample to train on.
-func sortByContent(items []*item) {
-	slices.SortFunc(items, func(a, b *item) int {
-		if c := bytes.Compare(a.content[:], b.content[:]); c != 0 {
-			return c
-		}
-		return bytes.Compare(a.record[:], b.record[:])
-	})
-}
-
-// plan drops the codebook if it is outgrown, and lists the texts to be written.
-func (b *build) plan(byContent map[hash]row) (texts []text, totalBytes int64) {
-	reused := false
-	for _, it := range b.items {
-		totalBytes += int64(it.contentBytes)
-		reused = reused || byContent[it.content].segment != nil
+// writeUnit writes texts to a segment. If encoding fails or is interrupted, it
+// returns a segment of what was done, if any, with the error.
+func (b *build) writeUnit(ctx context.Context, texts []text) (*segment, error) {
+	codebook, err := b.shelf.codebook(b.next.Codebook)
+	if err != nil {
+		return nil, err
 	}
-	if !reused || totalBytes >= retrainGrowth*b.next.TrainedBytes {
-		b.next.Codebook, b.next.TrainedBytes = file{}, 0
-	}
-	var unplaced []*item
-	for i := range b.items {
-		if it := &b.items[i]; !b.isCurrent(it.at) {
-			unplaced = append(unplaced, it)
-		}
-	}
-	sortByContent(unplaced)
-	for i, it := range unplaced {
-		if i == 0 || it.content != unplaced[i-1].content {
-			texts = append(texts, text{donor: byContent[it.content]})
-		}
-		t := &texts[len(texts)-1]
-		t.items = append(t.items, it)
-	}
-	return texts, totalBytes
-}
-
-// isCurrent says whether a row's vectors are in the terms of the next codebook.
-func (b *build) isCurrent(r row) bool {
-	return r.segment != nil && r.segment.Codebook == b.next.Codebook
-}
-
-// encode writes new segments until every item has a current row.
-func (b *build) encode(ctx context.Context, byContent map[hash]row) error {
-	texts, totalBytes := b.plan(byContent)
-	total := 0
-	for _, t := range texts {
-		if t.donor.segment == nil {
-			total++
-		}
-	}
-	progress := func() {
-		if b.opts.Progress != nil && total > 0 {
-			b.opts.Progress(b.report.Encoded, total)
-		}
-	}
-	progress()
-
-	w := &segmentWriter{build: b, limit: b.sizes.checkpoint, finished: b.checkpoint}
+	w := &segmentWriter{build: b}
 	defer w.abandon()
-	var sampleVectors, sampleBytes int64
-	written := 0
-	for ready := 0; ready < len(texts); {
-		batch := texts[ready:min(ready+batchTexts, len(texts))]
-		if err := b.fillMatrices(ctx, batch); err != nil {
-			return errors.Join(err, w.finish()) // keeps what was encoded
-		}
-		ready += len(batch)
-		progress()
-		if b.next.Codebook == (file{}) {
-			for _, t := range batch {
-				sampleVectors, sampleBytes = sampleVectors+int64(t.matrix.Rows), sampleBytes+int64(t.items[0].contentBytes)
-			}
-			expected := int(sampleVectors * totalBytes / sampleBytes)
-			if ready < len(texts) && int(sampleVectors) < plaid.SampleSize(expected) {
-				continue
-			}
-			if err := b.train(ctx, texts[:ready], expected, totalBytes); err != nil {
-				return err
-			}
+	for batch := range slices.Chunk(texts, batchTexts) {
+		matrices, err := b.matricesOf(ctx, batch)
+		if err != nil {
+			seg, finishErr := w.finish()
+			return seg, errors.Join(err, finishErr)
 		}
 		// Compressing is quick beside encoding, so an interruption waits for it.
-		if err := b.write(context.WithoutCancel(ctx), w, texts[written:ready]); err != nil {
-			return err
+		compressed, err := codebook.On(b.opts.Assigner).Compress(context.WithoutCancel(ctx), matrices)
+		if err != nil {
+			return nil, err
 		}
-		written = ready
+		for i := range batch {
+			if err := b.writeText(w, &batch[i], compressed[i]); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return w.finish()
 }
 
-// fillMatrices gives vectors to the texts that cannot simply be copied.
-func (b *build) fillMatrices(ctx context.Context, texts []text) error {
-	if err := ctx.Err(); err != nil {
-		return err
+func (b *build) writeText(w *segmentWriter, t *text, vectors plaid.Compressed) (err error) {
+	late, rounds := !b.report.Trained, uint8(0)
+	if !t.fresh() {
+		seg, n := b.row(t.Donor)
+		if rounds = seg.rows[n].Rounds + 1; seg.Codebook == b.next.Codebook {
+			late, rounds = seg.rows[n].Late, seg.rows[n].Rounds
+			if vectors, err = seg.compressed(n); err != nil {
+				return err
+			}
+		}
 	}
-	var fresh []*text
-	var contents, sources []string
-	for i := range texts {
-		switch t := &texts[i]; {
-		case t.donor.segment == nil:
-			var p document.Passage
-			record, err := b.record(t.items[0])
-			if err = errors.Join(err, json.Unmarshal(record, &p)); err != nil {
-				return err
-			}
-			fresh, contents, sources = append(fresh, t), append(contents, p.Content()), append(sources, p.Source)
-		case !b.isCurrent(t.donor):
-			p, err := t.donor.compressed()
+	for i, k := range t.Keys {
+		k.Late, k.Rounds = late, rounds
+		if err := w.add(k, t.Records[i], vectors); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// matricesOf gives vectors to the texts of a batch that cannot simply be copied.
+func (b *build) matricesOf(ctx context.Context, batch []text) ([]plaid.Matrix, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	matrices := make([]plaid.Matrix, len(batch))
+	var fresh []text
+	var places []int
+	for i, t := range batch {
+		if m, ok := b.sample[t.Keys[0].Content]; ok && t.fresh() {
+			matrices[i] = m
+		} else if t.fresh() {
+			fresh, places = append(fresh, t), append(places, i)
+		} else if seg, n := b.row(t.Donor); seg.Codebook != b.next.Codebook {
+			p, err := seg.compressed(n)
 			if err != nil {
-				return err
+				return nil, err
 			}
-			t.matrix = t.donor.segment.codebook.Decompress(p)
+			matrices[i] = b.shelf.codebooks[seg.Codebook].Decompress(p)
 		}
 	}
 	if len(fresh) == 0 {
-		return nil
+		return matrices, nil
+	}
+	encoded, err := b.encodeTexts(ctx, fresh)
+	if err != nil {
+		return nil, err
+	}
+	for i, m := range encoded {
+		matrices[places[i]] = m
+	}
+	if b.report.Encoded == 0 && b.work.items > 0 {
+		err = b.checkDisk(fresh, encoded)
+	}
+	b.report.Encoded += len(fresh)
+	b.progress(StageEncoding, b.report.Encoded, b.work.fresh)
+	return matrices, err
+}
+
+func (b *build) encodeTexts(ctx context.Context, texts []text) ([]plaid.Matrix, error) {
+	passages, contents := make([]document.Passage, len(texts)), make([]string, len(texts))
+	for i, t := range texts {
+		if err := json.Unmarshal(t.Records[0], &passages[i]); err != nil {
+			return nil, err
+		}
+		contents[i] = passages[i].Content()
 	}
 	matrices, err := b.opts.Retriever.EncodePassages(ctx, contents)
 	if err != nil {
-		return fmt.Errorf("encoding passages: %w", err)
+		return nil, fmt.Errorf("encoding passages: %w", err)
 	}
-	if len(matrices) != len(fresh) {
-		return fmt.Errorf("encoding passages: the retriever gave %d results for %d texts", len(matrices), len(fresh))
+	if len(matrices) != len(texts) {
+		return nil, fmt.Errorf("encoding passages: the retriever gave %d results for %d texts", len(matrices), len(texts))
 	}
 	for i, m := range matrices {
 		if err := m.Check(b.next.Width); err != nil {
-			return fmt.Errorf("encoding a passage of %s: %w", sources[i], err)
-		}
-		fresh[i].matrix = m
-	}
-	b.report.Encoded += len(fresh)
-	return nil
-}
-
-func matricesOf(texts []text) []plaid.Matrix {
-	matrices := make([]plaid.Matrix, len(texts))
-	for i, t := range texts {
-		matrices[i] = t.matrix
-	}
-	return matrices
-}
-
-func (b *build) train(ctx context.Context, sample []text, vectors int, totalBytes int64) error {
-	c, err := plaid.Train(ctx, matricesOf(sample), plaid.TrainOptions{Width: b.next.Width, Bits: b.next.Bits, Vectors: vectors})
-	if err != nil {
-		return fmt.Errorf("training centroids: %w", err)
-	}
-	data := c.Bytes()
-	b.next.TrainedBytes = totalBytes
-	b.next.Codebook, err = b.folder.write(contentName("codebook", data), data)
-	return err
-}
-
-// write compresses texts, hands their passages to w, and lets go of their vectors.
-func (b *build) write(ctx context.Context, w *segmentWriter, texts []text) error {
-	codebook, err := b.shelf.codebook(b.next.Codebook)
-	if err != nil {
-		return err
-	}
-	compressed, err := codebook.Compress(ctx, matricesOf(texts))
-	if err != nil {
-		return err
-	}
-	for i, t := range texts {
-		texts[i].matrix = plaid.Matrix{}
-		if b.isCurrent(t.donor) {
-			if compressed[i], err = t.donor.compressed(); err != nil {
-				return err
-			}
-		}
-		for _, it := range t.items {
-			if err := w.add(it, compressed[i]); err != nil {
-				return err
-			}
+			return nil, fmt.Errorf("encoding a passage of %s: %w", passages[i].Source, err)
 		}
 	}
-	return nil
-}
-
-// record returns an item's stored form.
-func (b *build) record(it *item) ([]byte, error) {
-	if it.at.segment != nil {
-		return it.at.record()
-	}
-	data := make([]byte, it.recordBytes)
-	_, err := b.spool.ReadAt(data, it.offset)
-	return data, err
+	return matrices, nil
 }

@@ -30,8 +30,11 @@ func TestDamageToAnyFileIsAClearError(t *testing.T) {
 	f.opts.Linker = &wordEncoder{}
 	f.write("facts.jsonl", facts(0, 50))
 	f.write("a.txt", "Lion\n\nIt roars.")
+	f.write("a.png", picture(5))
 	f.sync()
-	for name, whole := range contents(f.dir) {
+	f.write("facts.jsonl", "\n"+facts(0, 50))
+	f.sync()
+	for name, whole := range served(f.dir) {
 		path := filepath.Join(f.dir, name)
 		versions := []string{"", whole[:len(whole)/2], whole[:len(whole)-1], whole + "x"}
 		for _, at := range []int{0, len(whole) / 5, len(whole) / 2, len(whole) - 9, len(whole) - 1} {
@@ -69,7 +72,7 @@ func TestRefusalsHarmNothing(t *testing.T) {
 	x := must(Open(f.dir))
 
 	other := SyncOptions{Retriever: &wordEncoder{digest: "other"}}
-	expectError(t, "another retriever", errorOf(Sync(t.Context(), f.dir, []string{f.sources}, other)), ErrWrongRetriever)
+	expectError(t, "another retriever", errorOf(SyncPaths(t.Context(), f.dir, []string{f.sources}, other)), ErrWrongRetriever)
 	expectError(t, "another retriever's search", x.CheckRetriever("other"), ErrWrongRetriever)
 	expectError(t, "its own retriever", x.CheckRetriever("words"), nil)
 	wide := plaid.Matrix{Rows: 1, Width: 48, Data: make([]float32, 48)}
@@ -77,8 +80,8 @@ func TestRefusalsHarmNothing(t *testing.T) {
 	check(x.Close())
 	expectError(t, "a closed index", errorOf(x.Search(t.Context(), vectorsOf("a"), SearchOptions{})), fs.ErrClosed)
 
-	expectError(t, "a missing source", errorOf(Sync(t.Context(), f.dir, []string{f.sources, f.sources + "-typo"}, f.opts)), fs.ErrNotExist)
-	expectError(t, "a folder of other files", errorOf(Sync(t.Context(), f.sources, []string{t.TempDir()}, f.opts)), ErrNotIndex)
+	expectError(t, "a missing source", errorOf(SyncPaths(t.Context(), f.dir, []string{f.sources, f.sources + "-typo"}, f.opts)), fs.ErrNotExist)
+	expectError(t, "a folder of other files", errorOf(SyncPaths(t.Context(), f.sources, []string{t.TempDir()}, f.opts)), ErrNotIndex)
 	for _, dir := range []string{f.sources, t.TempDir(), f.dir + "-typo", filepath.Join(f.sources, "facts.jsonl")} {
 		expectError(t, "opening "+dir, errorOf(Open(dir)), ErrNotIndex)
 	}
@@ -90,45 +93,51 @@ func TestRefusalsHarmNothing(t *testing.T) {
 }
 
 func TestManifestsFromElsewhere(t *testing.T) {
-	if _, err := parseManifest(manifestName, []byte(`{"format": 2}`)); err == nil || !strings.Contains(err.Error(), "upgrade") {
+	if _, err := unseal(manifestName, []byte(`{"format": 3}`), &manifest{}); err == nil || !strings.Contains(err.Error(), "upgrade") {
 		t.Errorf("a later format gave %v", err)
 	}
-	stray := manifest{Titles: file{Name: "../outside"}}
-	expectError(t, "a file outside the folder", errorOf(parseManifest(manifestName, must(stray.seal()))), ErrDamaged)
+	stray, _, _ := seal(&manifest{Titles: file{Name: "../outside"}})
+	expectError(t, "a file outside the folder", errorOf(unseal(manifestName, stray, &manifest{})), ErrDamaged)
 }
 
 func TestAnInterruptedSyncKeepsTheOldGenerationAndResumes(t *testing.T) {
-	for _, start := range []int{0, 100, 1500} { // a first build, one that retrains, and one that does not
+	// A first build, one that retrains and one that does not; stopped in the sample and after it.
+	for _, c := range [][2]int{{0, 500}, {0, 2700}, {100, 500}, {100, 2700}, {30_000, 1500}} {
+		start, stop := c[0], c[1]
 		f := newFixture(t)
-		f.opts.sizes = sizes{checkpoint: 2000, merged: 1 << 20}
 		f.write("facts.jsonl", facts(0, start))
 		f.sync()
 		var long strings.Builder // enough vectors that the sample ends well before the build
 		for i := range 3000 {
-			long.WriteString(record(fmt.Sprint("new", i), fact(10_000+i)+strings.Repeat(" a", 60*min(1, 1500-start))))
+			long.WriteString(record(fmt.Sprint("new", i), fact(100_000+i)+strings.Repeat(" a", 60)))
 		}
 		f.write("more.jsonl", long.String())
-		f.opts.sizes.checkpoint = 40_000
+		f.opts.sizes = sizes{unit: 40_000, merged: 1 << 20}
 
 		// A copy made in the middle is what a killed process would leave.
 		killed := newFixture(t)
 		killed.sources, killed.opts.sizes = f.sources, f.opts.sizes
 		ctx, cancel := context.WithCancel(t.Context())
 		done := 0
-		f.opts.Progress = func(n, total int) {
-			if done = n; n > 2700 && ctx.Err() == nil {
+		f.opts.Progress = func(stage string, n, _ int) {
+			if stage != StageEncoding {
+				return
+			}
+			if done = n; n > stop && ctx.Err() == nil {
 				check(os.CopyFS(killed.dir, os.DirFS(f.dir)))
 				cancel()
 			}
 		}
-		expectError(t, "interrupted", errorOf(Sync(ctx, f.dir, []string{f.sources}, f.opts)), context.Canceled)
+		expectError(t, "interrupted", errorOf(SyncPaths(ctx, f.dir, []string{f.sources}, f.opts)), context.Canceled)
 		f.opts.Progress = nil
-		expect(t, "passages meanwhile", len(f.ids()), start)
-		expect(t, "passages after a kill", len(killed.ids()), start)
+		expect(t, "passages meanwhile", f.open().Passages(), start)
+		expect(t, "passages after a kill", killed.open().Passages(), start)
 
-		expect(t, "encoded on resuming", f.sync().Encoded, 3000-done)
-		if encoded := killed.sync().Encoded; start < 1500 && encoded > 1500 {
-			t.Fatalf("after a kill, %d of 3000 were encoded again", encoded)
+		report := f.sync()
+		expect(t, fmt.Sprint("encoded on resuming ", c), report.Encoded, 3000-done)
+		expect(t, "trained", report.Trained, start < 3000)
+		if encoded := killed.sync().Encoded; encoded > 3000-done+2*batchTexts {
+			t.Fatalf("%v: after a kill at %d, %d of 3000 were encoded", c, done, encoded)
 		}
 		expect(t, "passages", len(f.ids()), start+3000)
 		expect(t, "same passages after a kill", slices.Equal(f.ids(), killed.ids()), true)
@@ -143,11 +152,11 @@ func TestOneWriterAtATime(t *testing.T) {
 	var second *Report
 	f.opts.Retriever = &wordEncoder{before: func() error {
 		ctx, cancel := context.WithCancel(t.Context())
-		_, err := Sync(ctx, f.dir, []string{f.sources}, SyncOptions{Retriever: &wordEncoder{}, Waiting: cancel})
+		_, err := SyncPaths(ctx, f.dir, []string{f.sources}, SyncOptions{Retriever: &wordEncoder{}, Waiting: cancel})
 		expectError(t, "a writer that gives up", err, ErrLocked)
 		waiting := make(chan struct{})
 		patient.Go(func() {
-			second = must(Sync(t.Context(), f.dir, []string{f.sources}, SyncOptions{Retriever: &wordEncoder{}, Waiting: func() { close(waiting) }}))
+			second = must(SyncPaths(t.Context(), f.dir, []string{f.sources}, SyncOptions{Retriever: &wordEncoder{}, Waiting: func() { close(waiting) }}))
 		})
 		<-waiting
 		return nil
@@ -218,9 +227,11 @@ func TestFormatOneStillOpensAndSyncs(t *testing.T) {
 	if hit.ID != "7" || hit.Text != fact(7) || hit.Score < 3.9 || hit.Score > 4.1 {
 		t.Fatalf("got %+v", hit)
 	}
+	expect(t, "filtered", len(must(f.open().Search(t.Context(), vectorsOf("a"), SearchOptions{Filter: Filter{"document": {"7"}}}))), 1)
 	f.write("facts.jsonl", facts(1, 22))
 	f.write("lion.md", "# Lion\n## Diet\nZebras.")
 	f.opts.Linker = &wordEncoder{}
 	report := f.sync()
 	expect(t, "encoded and removed", [2]int{report.Encoded, report.Removed}, [2]int{1, 0})
+	expect(t, "line", f.search(fact(7), 1)[0].Line, 7)
 }

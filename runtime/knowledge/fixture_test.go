@@ -7,14 +7,17 @@ import (
 	"fmt"
 	"hash/fnv"
 	"io/fs"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"unirvqa.io/unirvqa/runtime/photo"
 	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
@@ -25,7 +28,8 @@ type wordEncoder struct {
 	digest string
 	texts  []string
 	// before runs ahead of each call, and its error is the call's.
-	before func() error
+	before   func() error
+	pictures atomic.Int64
 }
 
 func wordVector(word string) []float32 {
@@ -56,6 +60,7 @@ func vectorsOf(text string) plaid.Matrix {
 }
 
 func (e *wordEncoder) Digest() string { return cmp.Or(e.digest, "words") }
+func (e *wordEncoder) Memory() int64  { return 0 }
 func (e *wordEncoder) Width() int     { return testWidth }
 
 func (e *wordEncoder) EncodePassages(_ context.Context, texts []string) (out []plaid.Matrix, err error) {
@@ -79,6 +84,17 @@ func (e *wordEncoder) EmbedTitles(_ context.Context, titles []string) (out [][]f
 	return out, nil
 }
 
+// EmbedPicture gives a picture the vector of its width.
+func (e *wordEncoder) EmbedPicture(_ context.Context, p *photo.Photo) ([][]float32, error) {
+	if e.pictures.Add(1); e.before != nil {
+		if err := e.before(); err != nil {
+			return nil, err
+		}
+	}
+	width, _ := p.Size()
+	return [][]float32{wordVector(fmt.Sprint(width))}, nil
+}
+
 func trueScore(query, text string) (score float32) {
 	q, p := vectorsOf(query), vectorsOf(text)
 	for i := range q.Rows {
@@ -100,6 +116,7 @@ type fixture struct {
 	t            testing.TB
 	sources, dir string
 	opts         SyncOptions
+	reading      Reading
 }
 
 func newFixture(t testing.TB) *fixture {
@@ -140,7 +157,19 @@ func facts(first, end int) string {
 func fact(i int) string { return fmt.Sprintf("only%d also%d kind%d colour%d", i, i, i%31, i%7) }
 
 func (f *fixture) trySync() (*Report, error) {
-	return Sync(f.t.Context(), f.dir, []string{f.sources}, f.opts)
+	return Sync(f.t.Context(), f.dir, f.folder(), f.opts)
+}
+
+func (f *fixture) folder() []Source {
+	sources := must(Paths([]string{f.sources}, f.dir, false))
+	sources[0].Reading = f.reading
+	return sources
+}
+
+func (f *fixture) open() *Index {
+	x := must(Open(f.dir))
+	f.t.Cleanup(func() { check(x.Close()) })
+	return x
 }
 
 func (f *fixture) sync() *Report {
@@ -168,6 +197,13 @@ func (f *fixture) ids() (ids []string) {
 	}
 	slices.Sort(ids)
 	return ids
+}
+
+// served is contents without the catalog, which holds the files' times.
+func served(dir string) map[string]string {
+	all := contents(dir)
+	maps.DeleteFunc(all, func(name, _ string) bool { return name == catalogName || strings.HasPrefix(name, "catalog-") })
+	return all
 }
 
 // contents maps each file under dir to its bytes.

@@ -1,13 +1,16 @@
 package knowledge
 
 import (
+	"bytes"
+	"compress/flate"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
 )
@@ -22,7 +26,8 @@ import (
 const scratchPrefix = "unirvqa-scratch-"
 
 // ownName matches all that Sync creates in an index's folder. It deletes nothing else.
-var ownName = regexp.MustCompile(`^(unirvqa-(index|pending)\.json|` + scratchPrefix + `[A-Z2-7]{26}|(segment|codebook|titles)-[0-9a-f]{24})$`)
+var ownName = regexp.MustCompile(`^(` + rootPattern + `|` + scratchPrefix + `[A-Z2-7]{26}|` +
+	`(segment|codebook|titles|moved|pictures|ties|catalog|sample|unit)-[0-9a-f]{24})$`)
 
 func topName(name string) string {
 	top, _, _ := strings.Cut(name, "/")
@@ -31,8 +36,7 @@ func topName(name string) string {
 
 // contentName names a file or segment after its content, so that equal builds are equal.
 func contentName(kind string, content []byte) string {
-	sum := sha256.Sum256(content)
-	return fmt.Sprintf("%s-%x", kind, sum[:12])
+	return fmt.Sprintf("%s-%x", kind, hashOf(content))
 }
 
 // foreign returns an entry that shows a folder to be something other than an index.
@@ -46,6 +50,10 @@ func foreign(entries []fs.DirEntry) string {
 		}
 	}
 	return ""
+}
+
+func errForeign(entries []fs.DirEntry) error {
+	return fmt.Errorf("%w: the folder holds other files, such as %s; name a new or empty one", ErrNotIndex, foreign(entries))
 }
 
 // folder is an index's folder, locked for writing.
@@ -64,8 +72,8 @@ func claim(ctx context.Context, dir string, waiting func()) (*folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	if name := foreign(entries); name != "" {
-		return nil, fmt.Errorf("%w: the folder holds other files, such as %s; name a new or empty one", ErrNotIndex, name)
+	if foreign(entries) != "" {
+		return nil, errForeign(entries)
 	}
 	f := &folder{dir, flock.New(dir, flock.SetFlag(os.O_RDONLY))}
 	locked, err := f.lock.TryLock()
@@ -106,51 +114,80 @@ func (f *folder) place(scratch, name string) error {
 	return syncFolder(f.dir)
 }
 
-// sweep deletes what neither manifest names. Readers keep what they have open.
-// A failure costs only space, until the next sweep.
+// pack stores data compressed, unless one of the known files has it.
+func (f *folder) pack(kind string, data []byte, known ...file) (file, error) {
+	name := contentName(kind, data)
+	if i := slices.IndexFunc(known, func(k file) bool { return k.Name == name }); i >= 0 {
+		return known[i], nil
+	}
+	var packed bytes.Buffer
+	w, _ := flate.NewWriter(&packed, flate.BestSpeed) // fails only for a wrong level
+	_, err := w.Write(data)
+	if err = errors.Join(err, w.Close()); err != nil {
+		return file{}, err
+	}
+	return f.write(name, packed.Bytes())
+}
+
+func (f *folder) packJSON(kind string, v any, known ...file) (file, error) {
+	data, err := json.Marshal(v)
+	if err != nil {
+		return file{}, err
+	}
+	return f.pack(kind, data, known...)
+}
+
+// writeRoot replaces a root, unless it is the one already there, and returns its digest.
+func (f *folder) writeRoot(name string, r root) (string, error) {
+	data, sum, err := seal(r)
+	if old, _ := os.ReadFile(filepath.Join(f.dir, name)); err == nil && !bytes.Equal(old, data) {
+		_, err = f.write(name, data)
+	}
+	return sum, err
+}
+
+func (f *folder) remove(name string) { _ = os.RemoveAll(filepath.Join(f.dir, name)) }
+
+// sweep deletes what no root names. Readers keep what they have open. A failure
+// costs only space, until the next sweep.
 func (f *folder) sweep() {
-	published, err := readManifest(f.dir, manifestName)
-	if errors.Is(err, fs.ErrNotExist) {
-		published = &manifest{}
-	} else if err != nil {
+	names, err := listFiles(f.dir)
+	if err != nil {
 		return
 	}
-	files := append(published.files(), file{Name: manifestName})
-	if pending := f.pending(published); pending != nil {
-		files = append(append(files, pending.files()...), file{Name: pendingName})
-	}
 	keep := map[string]bool{}
-	for _, file := range files {
-		keep[topName(file.Name)] = true
+	for _, name := range names {
+		keep[topName(name)] = true
 	}
 	entries, _ := os.ReadDir(f.dir)
 	for _, e := range entries {
 		if ownName.MatchString(e.Name()) && !keep[e.Name()] {
-			_ = os.RemoveAll(filepath.Join(f.dir, e.Name()))
+			f.remove(e.Name())
 		}
 	}
 }
 
-// pending returns what an interrupted Sync added to the published generation, or nil.
-func (f *folder) pending(published *manifest) *manifest {
-	m, err := readManifest(f.dir, pendingName)
-	if err != nil || m.Parent != published.generation {
-		return nil
+// freeSpace is what the disk of dir has free.
+func freeSpace(dir string) (int64, error) {
+	var disk unix.Statfs_t
+	if err := unix.Statfs(dir, &disk); err != nil {
+		return 0, fmt.Errorf("asking for free space: %w", err)
 	}
-	return m
+	if disk.Blocks == 0 { // some file systems report no size at all
+		return math.MaxInt64, nil
+	}
+	return int64(disk.Bavail * uint64(disk.Bsize)), nil
 }
 
-func (f *folder) dropPending() { _ = os.Remove(filepath.Join(f.dir, pendingName)) }
-
-// needSpace fails unless the disk has that many bytes free.
-func (f *folder) needSpace(bytes int64) error {
-	var disk unix.Statfs_t
-	if err := unix.Statfs(f.dir, &disk); err != nil {
-		return fmt.Errorf("asking for free space: %w", err)
+// needSpace fails unless the disk has that many bytes free, and they are within
+// the limit, if there is one.
+func (f *folder) needSpace(need, limit int64) error {
+	free, err := freeSpace(f.dir)
+	if limit > 0 {
+		free = min(free, limit)
 	}
-	// Some file systems report no size at all.
-	if free := disk.Bavail * uint64(disk.Bsize); disk.Blocks > 0 && free < uint64(bytes) {
-		return fmt.Errorf("%w: %d KiB more are needed, and %d KiB are free", ErrNoSpace, bytes>>10, free>>10)
+	if err == nil && free < need {
+		err = fmt.Errorf("%w: the build needs %s, and %s are free", ErrNoSpace, humanize.IBytes(uint64(need)), humanize.IBytes(uint64(free)))
 	}
-	return nil
+	return err
 }

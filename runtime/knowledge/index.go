@@ -3,11 +3,11 @@ package knowledge
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"runtime/debug"
 	"sync"
 
+	"unirvqa.io/unirvqa/runtime/document"
 	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
@@ -19,6 +19,8 @@ const verifyAtOpen = 128 << 20
 type Index struct {
 	manifest *manifest
 	titles   titleTable
+	pictures []Picture
+	pages    pages
 	vectors  *plaid.Index // nil if there are no passages
 
 	mu     sync.RWMutex // keeps Close from unmapping under a search
@@ -51,28 +53,26 @@ func Open(dir string) (*Index, error) {
 	}
 }
 
-func (m *manifest) bytes() (total int64) {
-	for _, f := range m.files() {
-		total += f.Size
-	}
-	return total
-}
-
 func (x *Index) load() (err error) {
-	if x.titles, err = readTitles(x.shelf.dir, x.manifest.Titles); err != nil {
+	if x.titles, err = readTitles(x.shelf.reader, x.manifest.Titles); err != nil {
+		return err
+	}
+	if x.pictures, err = openAlbum(x.shelf.reader, x.manifest.Album, &x.pages); err != nil {
+		return err
+	}
+	if err := x.shelf.add(x.manifest.Segments...); err != nil {
 		return err
 	}
 	var parts []plaid.Part
 	verify := x.manifest.bytes() <= verifyAtOpen
-	for _, entry := range x.manifest.Segments {
-		s, err := x.shelf.open(entry, verify)
-		if err != nil {
+	for _, s := range x.shelf.segments {
+		if err := s.open(verify); err != nil {
 			return err
 		}
 		parts = append(parts, plaid.Part{Segment: s.vectors, Deleted: s.Deleted})
 	}
 	if len(parts) > 0 {
-		x.vectors, err = plaid.NewIndex(x.shelf.segments[0].codebook, parts...)
+		x.vectors, err = plaid.NewIndex(x.shelf.codebooks[x.shelf.segments[0].Codebook], parts...)
 	}
 	return err
 }
@@ -82,7 +82,7 @@ func (x *Index) Close() error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.closed = true
-	return x.shelf.close()
+	return errors.Join(x.shelf.close(), x.pages.close())
 }
 
 // Generation is a digest of all that the open generation holds.
@@ -96,18 +96,13 @@ func (x *Index) Passages() int {
 	return x.vectors.Passages()
 }
 
+// Width is that of the index's vectors, and of a query's.
+func (x *Index) Width() int { return x.manifest.Width }
+
 // CheckRetriever fails with ErrWrongRetriever unless that retriever built the index.
 func (x *Index) CheckRetriever(digest string) error {
 	if err := x.manifest.checkRetriever(digest); err != nil {
 		return inIndex(x.shelf.dir, err)
-	}
-	return nil
-}
-
-func (m *manifest) checkRetriever(digest string) error {
-	if digest != m.Retriever {
-		return fmt.Errorf("%w: it was built with %.19s, and the model has %.19s; use the model that built it, or index into a new folder",
-			ErrWrongRetriever, m.Retriever, digest)
 	}
 	return nil
 }
@@ -119,40 +114,99 @@ func (x *Index) Titles() (titles []string, vectors [][]float32, linkerDigest str
 	return x.titles.Titles, x.titles.vectors, x.titles.Linker
 }
 
-// Search returns the K best passages, or all if there are fewer, best first.
-func (x *Index) Search(ctx context.Context, query plaid.Matrix, opts SearchOptions) (hits []Hit, err error) {
+// PictureCount is the number of pictures, and the digest of the linker that embedded them.
+func (x *Index) PictureCount() (count int, linkerDigest string) {
+	return len(x.pictures), x.manifest.Album.Linker
+}
+
+// Pictures calls use with the pictures that have a tie that passes the filter,
+// and with those ties. Their views and thumbnails can be read only meanwhile.
+func (x *Index) Pictures(filter Filter, use func([]Picture)) error {
+	return x.reading(func() error {
+		pictures := x.pictures
+		if conditions := filter.conditions(); len(conditions) > 0 {
+			pictures = nil
+			for _, p := range x.pictures {
+				if p.Ties = x.passing(p.Ties, conditions); len(p.Ties) > 0 {
+					pictures = append(pictures, p)
+				}
+			}
+		}
+		use(pictures)
+		return nil
+	})
+}
+
+// Link returns the URL of a tie's place in its document, or "" if its source has no template.
+func (x *Index) Link(t Tie) string {
+	return x.manifest.link(t.Source, t.Document, document.Place{Page: t.Page})
+}
+
+// reading keeps the index open while do reads its mapped files.
+func (x *Index) reading(do func() error) (err error) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	if x.closed {
-		return nil, inIndex(x.shelf.dir, fs.ErrClosed)
-	}
-	if x.vectors == nil {
-		return []Hit{}, query.Check(x.manifest.Width)
+		return inIndex(x.shelf.dir, fs.ErrClosed)
 	}
 	// Mapped memory faults if its file is cut short while it is open.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		cause := recover()
 		if _, fault := cause.(interface{ Addr() uintptr }); fault {
-			hits, err = nil, inIndex(x.shelf.dir, damaged("a segment", errors.New("it changed while it was open")))
+			err = damaged("a file", errors.New("it changed while it was open"))
 		} else if cause != nil {
 			panic(cause)
 		}
+		if errors.Is(err, plaid.ErrCorrupt) && !errors.Is(err, ErrDamaged) {
+			err = damaged("a segment", err)
+		}
+		if errors.Is(err, ErrDamaged) {
+			err = inIndex(x.shelf.dir, err)
+		}
 	}()
+	return do()
+}
 
-	results, err := x.vectors.Search(ctx, query, opts)
-	if errors.Is(err, plaid.ErrCorrupt) {
-		err = inIndex(x.shelf.dir, damaged("a segment", err))
-	}
+// SearchOptions steer Search.
+type SearchOptions struct {
+	// K is the number of passages wanted. Zero means 10.
+	K int
+	// Exact scores every passage that passes.
+	Exact  bool
+	Filter Filter
+	// Within, if set, keeps to the passages that the tie covers.
+	Within *Tie
+	// Kernel is as for package plaid.
+	Kernel string
+}
+
+// Hit is a passage with its MaxSim score: the sum, over the query's rows, of
+// each row's best cosine in the passage.
+type Hit struct {
+	document.Passage
+	// Link is made from the template of the passage's source, if that has one.
+	Link  string  `json:"link,omitempty"`
+	Score float32 `json:"score"`
+}
+
+// Search returns the K best passages, or all if there are fewer, best first.
+func (x *Index) Search(ctx context.Context, query plaid.Matrix, opts SearchOptions) ([]Hit, error) {
+	hits := []Hit{}
+	err := x.reading(func() error {
+		if x.vectors == nil {
+			return query.Check(x.manifest.Width)
+		}
+		results, err := x.vectors.Search(ctx, query, plaid.SearchOptions{K: opts.K, Exact: opts.Exact, Kernel: opts.Kernel, Only: x.rowsWith(opts.Filter, opts.Within)})
+		for i := 0; err == nil && i < len(results); i++ {
+			var p document.Passage
+			p, err = x.shelf.segments[results[i].Part].passage(results[i].Passage)
+			hits = append(hits, Hit{p, x.manifest.link(p.Source, p.Document, p.Place), results[i].Score})
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
-	}
-	hits = make([]Hit, len(results))
-	for i, r := range results {
-		hits[i].Score = r.Score
-		if hits[i].Passage, err = (row{x.shelf.segments[r.Part], r.Passage}).passage(); err != nil {
-			return nil, inIndex(x.shelf.dir, err)
-		}
 	}
 	return hits, nil
 }

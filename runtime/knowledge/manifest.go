@@ -1,25 +1,13 @@
 package knowledge
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"unirvqa.io/unirvqa/runtime/plaid"
-)
-
-// format is the version of the manifest and of all that it names. A field that
-// older programs can ignore needs no new version.
-const format = 1
-
-const (
-	manifestName = "unirvqa-index.json"
-	// pendingName lists the segments that an unfinished Sync has written.
-	pendingName = "unirvqa-pending.json"
 )
 
 // manifest describes a generation.
@@ -28,96 +16,78 @@ type manifest struct {
 	Width     int    `json:"width"`
 	Bits      int    `json:"bits"`
 	// Codebook compresses new passages. An empty index has none.
-	Codebook file `json:"codebook,omitzero"`
-	// TrainedBytes is how much text the index held when Codebook was trained.
-	TrainedBytes int64          `json:"trainedBytes,omitempty"`
-	Segments     []segmentEntry `json:"segments,omitempty"`
-	Titles       file           `json:"titles,omitzero"`
-	// Parent is the generation that a pending manifest adds to.
-	Parent string `json:"parent,omitempty"`
+	Codebook file            `json:"codebook,omitzero"`
+	Segments []segmentEntry  `json:"segments,omitempty"`
+	Titles   file            `json:"titles,omitzero"`
+	Album    albumEntry      `json:"album,omitzero"`
+	Sources  []sourceEntry   `json:"sources,omitempty"`
+	Settings json.RawMessage `json:"settings,omitempty"`
 
 	generation string
 }
 
-// segmentEntry names a segment's folder and the files that it needs.
+// segmentEntry names a segment's files, which lie in a folder of its own.
 type segmentEntry struct {
-	Name     string `json:"name"`
-	Codebook file   `json:"codebook"`
+	Codebook file `json:"codebook"`
 	// Vectors is a plaid segment, and its checksum is that segment's own.
 	Vectors file `json:"vectors"`
 	// Passages are the files of a closed badger database.
-	Passages []file       `json:"passages"`
-	Deleted  plaid.Bitmap `json:"deleted,omitempty"`
+	Passages []file `json:"passages"`
+	// Keys is absent in format 1.
+	Keys    file         `json:"keys,omitzero"`
+	Deleted plaid.Bitmap `json:"deleted,omitempty"`
+	// Moved says how far each passage has moved in its file since it was written.
+	Moved file `json:"moved,omitzero"`
 }
 
-// file is an immutable file, named from the index's folder.
-type file struct {
-	Name   string `json:"name"`
-	Size   int64  `json:"size"`
-	CRC32C uint32 `json:"crc32c"`
+func (e *segmentEntry) name() string { return topName(e.Vectors.Name) }
+
+func filesOf(segments []segmentEntry) (files []file) {
+	for _, s := range segments {
+		files = append(append(files, s.Codebook, s.Vectors, s.Keys, s.Moved), s.Passages...)
+	}
+	return files
 }
 
-// envelope is a manifest's file. The generation is the digest of its manifest.
-type envelope struct {
-	Format     int             `json:"format"`
-	Generation string          `json:"generation"`
-	Manifest   json.RawMessage `json:"manifest"`
+// sourceEntry is what a generation keeps of a source.
+type sourceEntry struct {
+	Name string `json:"name,omitempty"`
+	// Link is the source's template, with its revision filled in.
+	Link   string  `json:"link,omitempty"`
+	Tables []Table `json:"tables,omitempty"`
 }
 
-func digest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
-
-// seal sets the manifest's generation and returns its file's content.
-func (m *manifest) seal() ([]byte, error) {
-	body, err := json.Marshal(m)
-	if err != nil {
-		return nil, err
-	}
-	m.generation = digest(body)
-	return json.Marshal(envelope{format, m.generation, body})
+func (m *manifest) files() []file {
+	return distinct(append(append(filesOf(m.Segments), m.Codebook, m.Titles, m.Album.Ties), m.Album.Pages...))
 }
 
-func parseManifest(name string, data []byte) (*manifest, error) {
-	var e envelope
-	if err := json.Unmarshal(data, &e); err != nil {
-		return nil, damaged(name, err)
-	}
-	if e.Format > format {
-		return nil, fmt.Errorf("the index has format %d, and this program reads up to %d; upgrade it", e.Format, format)
-	}
-	if e.Format < 1 || digest(e.Manifest) != e.Generation {
-		return nil, damaged(name, errChecksum)
-	}
-	m := &manifest{generation: e.Generation}
-	if err := json.Unmarshal(e.Manifest, m); err != nil {
-		return nil, damaged(name, err)
-	}
-	names := []string{}
-	for _, s := range m.Segments {
-		names = append(names, s.Name)
-	}
+func (m *manifest) bytes() (total int64) {
 	for _, f := range m.files() {
-		names = append(names, f.Name)
+		total += f.Size
 	}
-	for _, n := range names {
-		if !fs.ValidPath(n) || !ownName.MatchString(topName(n)) {
-			return nil, damaged(name, fmt.Errorf("it names %q, which is no file of an index", n))
-		}
+	return total
+}
+
+func (m *manifest) checkRetriever(digest string) error {
+	if digest != m.Retriever {
+		return fmt.Errorf("%w: it was built with %.19s, and the model has %.19s; use the model that built it, or index into a new folder",
+			ErrWrongRetriever, m.Retriever, digest)
+	}
+	return nil
+}
+
+// readManifest's error is fs.ErrNotExist if nothing is published.
+func readManifest(dir string) (m *manifest, err error) {
+	m = new(manifest)
+	if m.generation, err = readRoot(dir, manifestName, m); err != nil {
+		return nil, err
 	}
 	return m, nil
 }
 
-// readManifest's error is fs.ErrNotExist if there is no such manifest.
-func readManifest(dir, name string) (*manifest, error) {
-	data, err := os.ReadFile(filepath.Join(dir, name))
-	if err != nil {
-		return nil, err
-	}
-	return parseManifest(name, data)
-}
-
 // readPublished explains why a folder has no generation to read.
 func readPublished(dir string) (*manifest, error) {
-	m, err := readManifest(dir, manifestName)
+	m, err := readManifest(dir)
 	if err == nil {
 		return m, nil
 	}
@@ -134,41 +104,20 @@ func readPublished(dir string) (*manifest, error) {
 	return nil, err
 }
 
-// files lists all that the manifest names, each once.
-func (m *manifest) files() []file {
-	all := []file{m.Codebook, m.Titles}
-	for _, s := range m.Segments {
-		all = append(append(all, s.Codebook, s.Vectors), s.Passages...)
+// ReadSettings returns the SyncOptions.Settings of the generation in dir. It is
+// nil if there is none that can be read, of which a Sync gives the reason.
+func ReadSettings(dir string) json.RawMessage {
+	if m, err := readManifest(dir); err == nil {
+		return m.Settings
 	}
-	files, listed := all[:0], map[file]bool{{}: true}
-	for _, f := range all {
-		if !listed[f] {
-			listed[f] = true
-			files = append(files, f)
-		}
-	}
-	return files
+	return nil
 }
 
-// Files lists the files of the current generation, relative to dir and with
-// forward slashes. A copy of them is a whole index. The manifest comes last:
-// it alone is ever replaced, and that by a rename.
-func Files(dir string) ([]string, error) {
+// Generation returns the digest of the generation that Open would open.
+func Generation(dir string) (string, error) {
 	m, err := readPublished(dir)
 	if err != nil {
-		return nil, inIndex(dir, err)
+		return "", inIndex(dir, err)
 	}
-	var names []string
-	for _, f := range m.files() {
-		names = append(names, f.Name)
-	}
-	return append(names, manifestName), nil
+	return m.generation, nil
 }
-
-var errChecksum = errors.New("it fails its checksum")
-
-func damaged(name string, cause error) error {
-	return fmt.Errorf("%w: %s: %w; delete the index and build it again", ErrDamaged, name, cause)
-}
-
-func inIndex(dir string, err error) error { return fmt.Errorf("index %s: %w", dir, err) }

@@ -13,68 +13,89 @@ const mergeRatio = 3
 
 // use is the part of a segment that the next generation needs.
 type use struct {
-	segment *segment
-	items   []*item
-	vectors int
+	*segment
+	passages, vectors, weight int
 }
 
-// usage lists the segments that hold an item, oldest first.
-func (b *build) usage() []*use {
-	uses := make([]*use, len(b.shelf.segments))
-	bySegment := map[*segment]*use{}
-	for i, s := range b.shelf.segments {
-		uses[i] = &use{segment: s}
-		bySegment[s] = uses[i]
+// usage lists the segments that hold a passage, oldest first.
+func (s *shelf) usage() (uses []use) {
+	for _, seg := range s.segments {
+		u := use{segment: seg}
+		for _, k := range seg.live {
+			u.passages, u.vectors, u.weight = u.passages+1, u.vectors+int(k.Vectors), u.weight+int(k.Weight)
+		}
+		if u.passages > 0 {
+			uses = append(uses, u)
+		}
 	}
-	for i := range b.items {
-		it := &b.items[i]
-		u := bySegment[it.at.segment]
-		u.items = append(u.items, it)
-		u.vectors += it.at.segment.vectors.Rows(it.at.n)
-	}
-	return slices.DeleteFunc(uses, func(u *use) bool { return len(u.items) == 0 })
+	return uses
 }
 
-// toMerge picks the segments that are a third deleted, and the small ones that
-// are too near each other in size.
-func toMerge(uses []*use, full int) (items []*item) {
-	slices.SortStableFunc(uses, func(a, b *use) int { return cmp.Compare(a.vectors, b.vectors) })
+// toMerge picks the small segments that are too near each other in size, those
+// of format 1, and those that are a third deleted, or with purge at all.
+func toMerge(uses []use, full int, purge bool) (picked []use) {
+	slices.SortStableFunc(uses, func(a, b use) int { return cmp.Compare(a.weight, b.weight) })
 	last, smaller := -1, 0
 	for i, u := range uses {
-		if i > 0 && u.vectors < full && u.vectors <= mergeRatio*smaller {
+		if i > 0 && u.weight < full && u.weight <= mergeRatio*smaller {
 			last = i
 		}
-		smaller += u.vectors
+		smaller += u.weight
 	}
 	for i, u := range uses {
-		if i <= last || 3*len(u.items) <= 2*u.segment.vectors.Passages() {
-			items = append(items, u.items...)
+		if i <= last || u.Keys == (file{}) || 3*u.passages <= 2*len(u.rows) || purge && u.passages < len(u.rows) {
+			picked = append(picked, u)
 		}
 	}
-	return items
+	return picked
 }
 
 // merge copies passages to new segments until none is picked. It encodes nothing.
 func (b *build) merge(ctx context.Context) error {
-	w := &segmentWriter{build: b, limit: b.sizes.merged}
+	w := &segmentWriter{build: b}
 	defer w.abandon()
 	for {
-		items := toMerge(b.usage(), b.sizes.merged/2)
-		if len(items) == 0 {
+		picked := toMerge(b.shelf.usage(), b.sizes.merged/2, b.purge)
+		if len(picked) == 0 {
 			return nil
 		}
-		sortByContent(items)
-		for _, it := range items {
-			p, err := it.at.compressed()
-			if err = cmp.Or(err, ctx.Err()); err != nil {
-				return err
-			}
-			if err := w.add(it, p); err != nil {
-				return err
-			}
+		total := b.report.Merged
+		for _, u := range picked {
+			total += u.passages
 		}
-		if err := w.finish(); err != nil {
+		for _, u := range picked {
+			if err := b.drain(ctx, u.segment, w); err != nil {
+				return err
+			}
+			b.report.Merged += u.passages
+			b.progress(StageMerging, b.report.Merged, total)
+		}
+		if _, err := w.finish(); err != nil {
 			return err
 		}
 	}
+}
+
+// drain moves a segment's passages to w.
+func (b *build) drain(ctx context.Context, seg *segment, w *segmentWriter) error {
+	for n := range seg.live {
+		if w.weight >= b.sizes.merged {
+			if _, err := w.finish(); err != nil {
+				return err
+			}
+		}
+		record, err := seg.record(n)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		vectors, err := seg.compressed(n)
+		if err != nil {
+			return err
+		}
+		if err := w.add(seg.keysOf(n), record, vectors); err != nil {
+			return err
+		}
+		seg.Deleted.Add(n)
+	}
+	return seg.release()
 }

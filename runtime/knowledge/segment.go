@@ -1,10 +1,9 @@
 package knowledge
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
+	"slices"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/edsrzf/mmap-go"
@@ -13,33 +12,26 @@ import (
 	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
-// segment is an open segment: row n of its vectors is passage n of its store.
-type segment struct {
-	segmentEntry
-	codebook *plaid.Codebook
-	mapped   mmap.MMap
-	vectors  *plaid.Segment
-	store    *badger.DB
-}
-
-// shelf holds the open segments of a folder, and the codebooks that they share.
+// shelf holds the segments of a folder, and the codebooks that they share.
 type shelf struct {
-	dir       string
+	*reader
 	codebooks map[file]*plaid.Codebook
 	segments  []*segment
 }
 
-func newShelf(dir string) *shelf { return &shelf{dir: dir, codebooks: map[file]*plaid.Codebook{}} }
+func newShelf(dir string) *shelf {
+	return &shelf{reader: &reader{dir: dir}, codebooks: map[file]*plaid.Codebook{}}
+}
 
 func (s *shelf) codebook(f file) (*plaid.Codebook, error) {
 	if c := s.codebooks[f]; c != nil {
 		return c, nil
 	}
-	var data bytes.Buffer
-	if err := f.copyTo(&data, s.dir); err != nil {
+	data, err := s.read(f)
+	if err != nil {
 		return nil, err
 	}
-	c, err := plaid.ParseCodebook(data.Bytes())
+	c, err := plaid.ParseCodebook(data)
 	if err != nil {
 		return nil, damaged(f.Name, err)
 	}
@@ -47,121 +39,202 @@ func (s *shelf) codebook(f file) (*plaid.Codebook, error) {
 	return c, nil
 }
 
-// open adds a segment to the shelf. Its residuals are checked now if verify is
-// set, and otherwise as they are read.
-func (s *shelf) open(entry segmentEntry, verify bool) (*segment, error) {
-	seg := &segment{segmentEntry: entry}
-	var err error
-	if seg.codebook, err = s.codebook(entry.Codebook); err != nil {
-		return nil, err
+// add opens the keys of all the segments or of none.
+func (s *shelf) add(entries ...segmentEntry) error {
+	before := len(s.segments)
+	for _, entry := range entries {
+		seg := &segment{segmentEntry: entry, shelf: s}
+		seg.Deleted = slices.Clone(entry.Deleted)
+		s.segments = append(s.segments, seg)
+		if err := seg.openKeys(); err != nil {
+			return errors.Join(err, s.closeFrom(before))
+		}
 	}
-	if err = seg.mapVectors(s.dir, verify); err == nil {
-		seg.store, err = openStore(s.dir, entry)
-	}
-	if err != nil {
-		return nil, errors.Join(err, seg.close())
-	}
-	s.segments = append(s.segments, seg)
-	return seg, nil
+	return nil
 }
 
 func (s *shelf) close() error { return s.closeFrom(0) }
 
 // closeFrom closes the segments from that place on.
-func (s *shelf) closeFrom(first int) error {
-	var errs []error
+func (s *shelf) closeFrom(first int) (err error) {
 	for _, seg := range s.segments[first:] {
-		errs = append(errs, seg.close())
+		err = errors.Join(err, seg.release(), unmap(seg.mappedKeys))
 	}
 	s.segments = s.segments[:first]
-	return errors.Join(errs...)
+	return err
 }
 
-func (s *segment) mapVectors(dir string, verify bool) error {
-	handle, err := s.Vectors.open(dir)
+// segment is an open segment: row n of its keys and vectors is passage n of its
+// store. Vectors and store open on first use, so that a build fetches neither
+// without need. Once both are open, it is safe for concurrent reading.
+type segment struct {
+	segmentEntry
+	*keys
+	shelf *shelf
+	moved []place // nil if no passage has moved
+
+	mappedKeys, mappedVectors mmap.MMap
+	vectors                   *plaid.Segment
+	store                     *badger.DB
+}
+
+func (s *segment) openKeys() (err error) {
+	var data []byte
+	if s.Keys == (file{}) {
+		data, err = s.deriveKeys()
+	} else {
+		s.mappedKeys, err = s.shelf.mapFile(s.Keys)
+		data = s.mappedKeys
+	}
 	if err != nil {
 		return err
 	}
-	defer handle.Close()
-	if s.mapped, err = mmap.Map(handle, mmap.RDONLY, 0); err != nil {
-		return fmt.Errorf("mapping %s: %w", s.Vectors.Name, err)
+	if s.keys, err = parseKeys(data); err != nil {
+		return damaged(s.Keys.Name, err)
 	}
-	s.vectors, err = plaid.OpenSegment(s.mapped, s.codebook)
-	if err == nil && s.vectors.Checksum() != s.Vectors.CRC32C {
-		err = errChecksum
+	if s.Moved == (file{}) {
+		return nil
 	}
-	if err == nil && verify {
-		err = s.vectors.Verify()
+	if data, err = s.shelf.readPacked(s.Moved); err != nil {
+		return err
 	}
-	if err != nil {
-		return damaged(s.Vectors.Name, err)
+	if s.moved = view[place](data); len(s.moved) != len(s.rows) {
+		return damaged(s.Moved.Name, errors.New("it does not match its segment"))
 	}
 	return nil
 }
 
-func (s *segment) close() error {
+// deriveKeys reads them off the passages of a segment of format 1.
+func (s *segment) deriveKeys() ([]byte, error) {
+	if err := s.openVectors(); err != nil {
+		return nil, err
+	}
+	var w keysWriter
+	for n := range s.vectors.Passages() {
+		p, err := s.stored(n)
+		if err != nil {
+			return nil, err
+		}
+		record, k, err := recordOf(p)
+		if err != nil {
+			return nil, err
+		}
+		k.weigh(s.vectors.Rows(n), record)
+		w.add(k, &p)
+	}
+	return w.bytes(), nil
+}
+
+// openVectors leaves the residuals to be checked as they are read.
+func (s *segment) openVectors() error {
+	if s.vectors != nil {
+		return nil
+	}
+	codebook, err := s.shelf.codebook(s.Codebook)
+	if err != nil {
+		return err
+	}
+	mapped, err := s.shelf.mapUnchecked(s.Vectors)
+	if err != nil {
+		return err
+	}
+	vectors, err := plaid.OpenSegment(mapped, codebook)
+	if err == nil && (vectors.Checksum() != s.Vectors.CRC32C || s.keys != nil && vectors.Passages() != len(s.rows)) {
+		err = errChecksum
+	}
+	if err != nil {
+		return errors.Join(damaged(s.Vectors.Name, err), mapped.Unmap())
+	}
+	s.mappedVectors, s.vectors = mapped, vectors
+	return nil
+}
+
+func (s *segment) openStore() (err error) {
+	if s.store == nil {
+		s.store, err = openStore(s.shelf.reader, s.segmentEntry)
+	}
+	return err
+}
+
+// open opens the vectors and the store, and checks the residuals if verify is set.
+func (s *segment) open(verify bool) error {
+	if err := s.openVectors(); err != nil {
+		return err
+	}
+	if verify {
+		if err := s.vectors.Verify(); err != nil {
+			return damaged(s.Vectors.Name, err)
+		}
+	}
+	return s.openStore()
+}
+
+// release closes the vectors and the store, until they are next used.
+func (s *segment) release() error {
 	if s.store != nil {
 		// Nothing was written. badger ends by syncing the folder, which fails
 		// once a later generation has swept it away.
 		_ = s.store.Close()
 	}
-	if s.mapped == nil {
-		return nil
+	err := unmap(s.mappedVectors)
+	s.store, s.vectors, s.mappedVectors = nil, nil, nil
+	return err
+}
+
+// live yields the rows that are not deleted.
+func (s *segment) live(yield func(int, *rowKeys) bool) {
+	for n := range s.rows {
+		if !s.Deleted.Has(n) && !yield(n, &s.rows[n]) {
+			return
+		}
 	}
-	return s.mapped.Unmap()
 }
 
-// eachLive visits the rows that are not deleted, with their hashes.
-func (s *segment) eachLive(visit func(r row, record, content hash)) error {
-	const size = 2 * len(hash{})
-	var chunk []byte
-	for n := range s.vectors.Passages() {
-		if n%rowsPerChunk == 0 {
-			var err error
-			if chunk, err = get(s.store, hashesKind, n/rowsPerChunk); err != nil {
-				return damaged(s.Name, err)
-			}
-		}
-		if len(chunk) < size {
-			return damaged(s.Name, errors.New("its table of hashes is short"))
-		}
-		if !s.Deleted.Has(n) {
-			visit(row{s, n}, hash(chunk), hash(chunk[size/2:]))
-		}
-		chunk = chunk[size:]
+// keysOf returns a row's keys, with the place that it has now.
+func (s *segment) keysOf(n int) rowKeys {
+	k := s.rows[n]
+	if s.moved != nil {
+		k.Place += s.moved[n]
 	}
-	return nil
+	return k
 }
 
-// row is a place in a segment. The zero row is nowhere.
-type row struct {
-	segment *segment
-	n       int
-}
-
-func (r row) record() ([]byte, error) {
-	data, err := get(r.segment.store, passageKind, r.n)
+func (s *segment) record(n int) ([]byte, error) {
+	if err := s.openStore(); err != nil {
+		return nil, err
+	}
+	data, err := get(s.store, n)
 	if err != nil {
-		return nil, damaged(r.segment.Name, err)
+		return nil, damaged(s.name(), err)
 	}
 	return data, nil
 }
 
-func (r row) passage() (p document.Passage, err error) {
-	data, err := r.record()
+// stored returns a passage without its place.
+func (s *segment) stored(n int) (p document.Passage, err error) {
+	data, err := s.record(n)
 	if err != nil {
 		return p, err
 	}
 	if err := json.Unmarshal(data, &p); err != nil {
-		return p, damaged(r.segment.Name, err)
+		return p, damaged(s.name(), err)
 	}
 	return p, nil
 }
 
-func (r row) compressed() (plaid.Compressed, error) {
-	p, err := r.segment.vectors.Passage(r.n)
+func (s *segment) passage(n int) (document.Passage, error) {
+	p, err := s.stored(n)
+	p.Place = s.keysOf(n).Place.unpacked()
+	return p, err
+}
+
+func (s *segment) compressed(n int) (plaid.Compressed, error) {
+	if err := s.openVectors(); err != nil {
+		return plaid.Compressed{}, err
+	}
+	p, err := s.vectors.Passage(n)
 	if err != nil {
-		return p, damaged(r.segment.Vectors.Name, err)
+		return p, damaged(s.Vectors.Name, err)
 	}
 	return p, nil
 }

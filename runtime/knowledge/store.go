@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"iter"
 	"math"
 	"os"
 	"path"
@@ -16,21 +15,16 @@ import (
 	"github.com/dgraph-io/ristretto/v2/z"
 )
 
-// A segment's store is a badger database. A key is one of these kinds and a
-// big-endian number. Readers ignore kinds that they do not know.
 const (
-	passageKind = 'p' // a passage as JSON
-	hashesKind  = 'r' // the record hash and content hash of each of rowsPerChunk passages
-)
-
-const (
-	storeFolder  = "passages"
-	rowsPerChunk = 4096
+	storeFolder = "passages"
 	// storeOverhead is room for the logs that badger makes while it is open.
 	storeOverhead = 2 << 20
+	// maxRecordBytes is below the threshold of badger's value log.
+	maxRecordBytes = 512 << 10
 )
 
-func key(kind byte, n int) []byte { return binary.BigEndian.AppendUint32([]byte{kind}, uint32(n)) }
+// key is where a segment's badger database has passage n, as JSON with no place.
+func key(n int) []byte { return binary.BigEndian.AppendUint32([]byte{'p'}, uint32(n)) }
 
 // storeOptions suit a database that is written once. Every value is below the
 // threshold of the value log, which so stays empty.
@@ -42,12 +36,12 @@ func storeOptions(dir string) badger.Options {
 	return opts
 }
 
-// writeStore writes values, whose keys must rise, to a new database in a
-// segment's folder. It returns the files to keep, named from that folder.
+// writeStore writes records to a new database in a segment's folder. It returns
+// the files to keep, named from that folder.
 //
 // badger writes through mapped memory and dies if the disk is full, so the
 // caller checks for space first.
-func writeStore(segmentDir string, values iter.Seq2[*pb.KV, error]) ([]file, error) {
+func writeStore(segmentDir string, records [][]byte) ([]file, error) {
 	dir := filepath.Join(segmentDir, storeFolder)
 	if err := os.Mkdir(dir, 0o777); err != nil {
 		return nil, err
@@ -56,7 +50,7 @@ func writeStore(segmentDir string, values iter.Seq2[*pb.KV, error]) ([]file, err
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(stream(db, values), db.Close()); err != nil {
+	if err := errors.Join(stream(db, records), db.Close()); err != nil {
 		return nil, err
 	}
 	entries, err := os.ReadDir(dir)
@@ -81,7 +75,7 @@ func writeStore(segmentDir string, values iter.Seq2[*pb.KV, error]) ([]file, err
 	return files, syncFolder(dir)
 }
 
-func stream(db *badger.DB, values iter.Seq2[*pb.KV, error]) error {
+func stream(db *badger.DB, records [][]byte) error {
 	w := db.NewStreamWriter()
 	defer w.Cancel()
 	if err := w.Prepare(); err != nil { // erases the database, which is new
@@ -89,14 +83,8 @@ func stream(db *badger.DB, values iter.Seq2[*pb.KV, error]) error {
 	}
 	buffer := z.NewBuffer(1<<16, "knowledge")
 	defer func() { _ = buffer.Release() }()
-	for kv, err := range values {
-		if err != nil {
-			return err
-		}
-		if int64(len(kv.Value)) >= db.Opts().ValueThreshold {
-			return errors.New("a passage's record is too large to store")
-		}
-		kv.Version = 1
+	for n, record := range records {
+		kv := &pb.KV{Key: key(n), Value: record, Version: 1}
 		if badger.KVToBuffer(kv, buffer); buffer.LenNoPadding() >= 1<<20 {
 			if err := w.Write(buffer); err != nil {
 				return err
@@ -112,24 +100,24 @@ func stream(db *badger.DB, values iter.Seq2[*pb.KV, error]) error {
 
 // openStore checks every byte first: badger skips a table that fails its own
 // checksum, and can panic on other damage.
-func openStore(dir string, entry segmentEntry) (*badger.DB, error) {
+func openStore(r *reader, entry segmentEntry) (*badger.DB, error) {
 	for _, f := range entry.Passages {
-		if err := f.copyTo(io.Discard, dir); err != nil {
+		if err := r.copyTo(io.Discard, f); err != nil {
 			return nil, err
 		}
 	}
-	db, err := badger.OpenManaged(storeOptions(filepath.Join(dir, entry.Name, storeFolder)).WithReadOnly(true))
+	db, err := badger.OpenManaged(storeOptions(filepath.Join(r.dir, entry.name(), storeFolder)).WithReadOnly(true))
 	if err != nil {
-		return nil, damaged(entry.Name, err)
+		return nil, damaged(entry.name(), err)
 	}
 	return db, nil
 }
 
-// get returns a copy of a value.
-func get(db *badger.DB, kind byte, n int) ([]byte, error) {
+// get returns a copy of a record.
+func get(db *badger.DB, n int) ([]byte, error) {
 	txn := db.NewTransactionAt(math.MaxUint64, false)
 	defer txn.Discard()
-	item, err := txn.Get(key(kind, n))
+	item, err := txn.Get(key(n))
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -48,7 +49,7 @@ func TestIdenticalPassagesAreEncodedOnceAndAllKept(t *testing.T) {
 	defer x.Close()
 	staged := must(x.Search(t.Context(), vectorsOf("same"), SearchOptions{}))
 	exact := must(x.Search(t.Context(), vectorsOf("same"), SearchOptions{Exact: true}))
-	if len(staged) != 10 || !slices.Equal(staged, exact) || math.Abs(float64(staged[9].Score-1)) > 0.02 {
+	if len(staged) != 10 || !reflect.DeepEqual(staged, exact) || math.Abs(float64(staged[9].Score-1)) > 0.02 {
 		t.Fatalf("staged search gave %v, and exact search %v", staged, exact)
 	}
 }
@@ -56,7 +57,8 @@ func TestIdenticalPassagesAreEncodedOnceAndAllKept(t *testing.T) {
 // The plain model is a map from id to text, spread over a few files.
 func TestRandomChangesMatchAPlainModel(t *testing.T) {
 	f := newFixture(t)
-	f.opts.sizes = sizes{checkpoint: 300, merged: 1000}
+	f.opts.sizes = sizes{unit: 2000, merged: 1000}
+	f.reading.AllowEmpty = true
 	r := rand.New(rand.NewPCG(5, 5))
 	model, before := map[int]string{}, map[int]string{}
 	for step := range 40 {
@@ -71,9 +73,11 @@ func TestRandomChangesMatchAPlainModel(t *testing.T) {
 			maps.DeleteFunc(model, func(id int, _ string) bool { return id%3 != 0 || step == 25 })
 		}
 		var files [3]strings.Builder
-		fresh, removed := map[string]bool{}, 0
-		for id, text := range model {
-			files[id%3].WriteString(strings.Repeat(record(fmt.Sprint(id), text), 1+r.IntN(2)))
+		fresh, lines, removed := map[string]bool{}, map[int]int{}, 0
+		for _, id := range slices.Sorted(maps.Keys(model)) {
+			text := model[id]
+			lines[id] = 1 + strings.Count(files[id%3].String(), "\n")
+			files[id%3].WriteString(strings.Repeat(record(fmt.Sprint(id), text), 1+id%2))
 			fresh[text] = true
 		}
 		for id, text := range before {
@@ -83,7 +87,12 @@ func TestRandomChangesMatchAPlainModel(t *testing.T) {
 			}
 		}
 		for i := range files {
-			f.write(fmt.Sprint(i, ".jsonl"), files[i].String())
+			if name := fmt.Sprint(i, ".jsonl"); step == 0 || contents(f.sources)[name] != files[i].String() {
+				f.write(name, files[i].String())
+			}
+		}
+		if step%7 == 6 {
+			check(os.Remove(filepath.Join(f.dir, catalogName)))
 		}
 
 		report := f.sync()
@@ -102,13 +111,13 @@ func TestRandomChangesMatchAPlainModel(t *testing.T) {
 		for _, hit := range all {
 			var id int
 			must(fmt.Sscan(hit.ID, &id))
-			expect(t, "text", hit.Text, model[id])
+			expect(t, "text and line", fmt.Sprint(hit.Text, hit.Line), fmt.Sprint(model[id], lines[id]))
 			if want := trueScore(query, hit.Text); math.Abs(float64(hit.Score-want)) > 0.3 {
 				t.Fatalf("step %d: %q scores %v, want %v", step, hit.Text, hit.Score, want)
 			}
 		}
 		if len(all) > 0 && all[0].Text == query {
-			expect(t, "best of a staged search", f.search(query, 1)[0], all[0])
+			expect(t, "best of a staged search", fmt.Sprint(f.search(query, 1)[0]), fmt.Sprint(all[0]))
 		}
 		before = maps.Clone(model)
 	}
@@ -151,7 +160,7 @@ func TestEqualSourcesGiveEqualIndexesWhereverTheyLie(t *testing.T) {
 		f.write("notes/facts.jsonl", facts(0, 300))
 		f.sync()
 	}
-	if !maps.Equal(contents(a.dir), contents(b.dir)) {
+	if !maps.Equal(served(a.dir), served(b.dir)) {
 		t.Fatal("the two indexes differ")
 	}
 	expect(t, "source", a.search("only3", 1)[0].Source, "notes/facts.jsonl")
@@ -166,8 +175,8 @@ func TestAGrownIndexGetsNewCentroidsWithoutEncodingAgain(t *testing.T) {
 	f.write("facts.jsonl", facts(0, 20))
 	f.sync()
 	expect(t, "codebook after doubling", codebook(), tiny)
-	f.write("facts.jsonl", facts(0, 1000))
-	expect(t, "encoded", f.sync().Encoded, 980)
+	f.write("facts.jsonl", facts(0, 1500))
+	expect(t, "encoded", f.sync().Encoded, 1480)
 	if codebook().Size < 5*tiny.Size {
 		t.Fatalf("the codebook went from %d to %d bytes", tiny.Size, codebook().Size)
 	}
@@ -223,7 +232,7 @@ func TestUnreadableFilesAreReportedAndKeepTheirPassages(t *testing.T) {
 	report := f.sync()
 	expect(t, "ids", fmt.Sprint(f.ids()), fmt.Sprint(want))
 	expect(t, "documents", report.Documents, 4)
-	reasons := []string{"a.txt not UTF-8", "b.jsonl line 2: not valid JSON", "c.txt it holds no text", "e.png unsupported", "sub a broken link"}
+	reasons := []string{"a.txt not UTF-8", "b.jsonl line 2: not valid JSON", "c.txt it holds no text", "e.png no document shows", "sub a broken link"}
 	expect(t, "skipped", len(report.Skipped), len(reasons))
 	for i, s := range report.Skipped {
 		if !strings.HasPrefix(s.Source+" "+s.Reason, reasons[i]) || strings.Contains(s.Reason, f.sources) {
@@ -278,6 +287,6 @@ func TestTitlesAreEmbeddedOnce(t *testing.T) {
 	f.write("many.jsonl", many.String())
 	report := f.sync()
 	expect(t, "linking", report.Linking, "off: more than 2000 distinct titles")
-	expect(t, "count", report.Titles, MaxTitles+2)
+	expect(t, "count", report.Titles, 0)
 	expect(t, "titles", titles(), "[] 0")
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"unirvqa.io/unirvqa/runtime/plaid"
@@ -20,15 +21,15 @@ type titleTable struct {
 	vectors [][]float32
 }
 
-func readTitles(dir string, f file) (t titleTable, err error) {
+func readTitles(r *reader, f file) (t titleTable, err error) {
 	if f == (file{}) {
 		return t, nil
 	}
-	var data bytes.Buffer
-	if err := f.copyTo(&data, dir); err != nil {
+	data, err := r.read(f)
+	if err != nil {
 		return t, err
 	}
-	header, rest, _ := bytes.Cut(data.Bytes(), []byte{'\n'})
+	header, rest, _ := bytes.Cut(data, []byte{'\n'})
 	if err := json.Unmarshal(header, &t); err != nil {
 		return t, damaged(f.Name, err)
 	}
@@ -90,16 +91,34 @@ func (t titleTable) with(ctx context.Context, titles []string, linker Linker) (t
 	return next, nil
 }
 
-// linkTitles brings the title table up to date, and says whether linking is on.
-func (b *build) linkTitles(ctx context.Context, titles []string) (linking string, err error) {
-	if len(titles) > MaxTitles {
-		return fmt.Sprintf("off: more than %d distinct titles", MaxTitles), nil
+// titles lists the distinct titles in order, unless there are more than MaxTitles.
+func (c *catalog) titles() (titles []string, tooMany bool) {
+	seen := map[string]bool{}
+	for _, e := range c.entries {
+		for _, title := range e.Titles {
+			seen[title] = true
+		}
+		if e.ManyTitles || len(seen) > MaxTitles {
+			return nil, true
+		}
 	}
-	if len(titles) == 0 {
+	return slices.Sorted(maps.Keys(seen)), false
+}
+
+// linkTitles brings the title table up to date, and says whether linking is on.
+func (b *build) linkTitles(ctx context.Context) (linking string, err error) {
+	titles, tooMany := b.after.titles()
+	switch b.report.Titles = len(titles); {
+	case tooMany:
+		return fmt.Sprintf("off: more than %d distinct titles", MaxTitles), nil
+	case len(titles) == 0:
 		return "off: no document has a title", nil
 	}
-	table, err := b.titles.with(ctx, titles, b.opts.Linker)
+	table, err := readTitles(b.shelf.reader, b.published.Titles)
 	if err != nil {
+		return "", err
+	}
+	if table, err = table.with(ctx, titles, b.opts.Linker); err != nil {
 		return "", fmt.Errorf("embedding titles: %w", err)
 	}
 	data, err := table.bytes()

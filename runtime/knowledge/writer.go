@@ -1,6 +1,7 @@
 package knowledge
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -8,46 +9,56 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/dgraph-io/badger/v4/pb"
-
+	"unirvqa.io/unirvqa/runtime/document"
 	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
-const vectorsName = "vectors"
+const (
+	vectorsName = "vectors"
+	keysName    = "keys"
+)
 
-// segmentWriter writes passages to new segments of about limit vectors each.
+// segmentWriter writes passages to a new segment. It can be used again once it is finished.
 type segmentWriter struct {
-	build    *build
-	limit    int
-	finished func() error // if set, is called after each segment
+	build *build
 
 	dir     string
 	file    *os.File
 	vectors *plaid.SegmentWriter
-	items   []*item
+	keys    keysWriter
+	records [][]byte
+	weight  int
 }
 
-func (w *segmentWriter) add(it *item, p plaid.Compressed) error {
-	if w.file == nil {
-		codebook, err := w.build.shelf.codebook(w.build.next.Codebook)
-		if err != nil {
-			return err
-		}
-		w.dir = w.build.folder.scratch()
-		if err := os.Mkdir(w.dir, 0o777); err != nil {
-			return err
-		}
-		if w.file, err = os.Create(filepath.Join(w.dir, vectorsName)); err != nil {
-			return err
-		}
-		w.vectors = plaid.NewSegmentWriter(w.file, codebook)
-	}
-	if err := w.vectors.Add(p); err != nil {
+func (w *segmentWriter) start() error {
+	codebook, err := w.build.shelf.codebook(w.build.next.Codebook)
+	if err != nil {
 		return err
 	}
-	if w.items = append(w.items, it); w.vectors.Vectors() >= w.limit {
-		return w.finish()
+	w.dir = w.build.folder.scratch()
+	if err := os.Mkdir(w.dir, 0o777); err != nil {
+		return err
 	}
+	if w.file, err = os.Create(filepath.Join(w.dir, vectorsName)); err != nil {
+		return err
+	}
+	w.vectors = plaid.NewSegmentWriter(w.file, codebook)
+	return nil
+}
+
+func (w *segmentWriter) add(k rowKeys, record []byte, vectors plaid.Compressed) error {
+	if w.file == nil {
+		if err := w.start(); err != nil {
+			return err
+		}
+	}
+	var p document.Passage
+	if err := errors.Join(json.Unmarshal(record, &p), w.vectors.Add(vectors)); err != nil {
+		return err
+	}
+	k.weigh(vectors.Rows(), record)
+	w.keys.add(k, &p)
+	w.records, w.weight = append(w.records, record), w.weight+int(k.Weight)
 	return nil
 }
 
@@ -56,80 +67,72 @@ func (w *segmentWriter) abandon() {
 	if w.file != nil {
 		w.file.Close()
 	}
-	w.file, w.items = nil, nil
+	*w = segmentWriter{build: w.build}
 }
 
-// finish ends the segment in hand, if there is one, and moves its items to it.
-func (w *segmentWriter) finish() error {
+// finish puts the segment in hand on the shelf, and returns it. With none, it returns nil.
+func (w *segmentWriter) finish() (*segment, error) {
 	if w.file == nil {
-		return nil
+		return nil, nil
 	}
 	defer w.abandon()
 	checksum, err := w.vectors.Finish()
 	info, statErr := w.file.Stat()
 	if err = errors.Join(err, statErr, w.file.Sync()); err != nil {
-		return err
-	}
-	var hashes []byte
-	for _, it := range w.items {
-		hashes = append(append(hashes, it.record[:]...), it.content[:]...)
-	}
-	entry := segmentEntry{Codebook: w.build.next.Codebook}
-	entry.Name = contentName("segment", fmt.Appendf(slices.Clip(hashes), "%s %d", entry.Codebook.Name, checksum))
-	entry.Vectors = file{path.Join(entry.Name, vectorsName), info.Size(), checksum}
-
-	// Sources that change back can give a segment that is already there.
-	shelf := w.build.shelf
-	var seg *segment
-	if i := slices.IndexFunc(shelf.segments, func(s *segment) bool { return s.Name == entry.Name }); i >= 0 {
-		seg = shelf.segments[i]
-	} else if seg, err = w.store(entry, hashes); err != nil {
-		return err
-	}
-	for n, it := range w.items {
-		it.at = row{seg, n}
-	}
-	if w.finished != nil {
-		return w.finished()
-	}
-	return nil
-}
-
-// store writes the segment's passages, gives it its name and opens it.
-func (w *segmentWriter) store(entry segmentEntry, hashes []byte) (*segment, error) {
-	const perPassage = 128 // its hashes and badger's own bytes
-	need := int64(storeOverhead)
-	for _, it := range w.items {
-		need += int64(it.recordBytes)*9/8 + perPassage
-	}
-	if err := w.build.folder.needSpace(need); err != nil {
 		return nil, err
 	}
-	files, err := writeStore(w.dir, func(yield func(*pb.KV, error) bool) {
-		for n, it := range w.items {
-			record, err := w.build.record(it)
-			if !yield(&pb.KV{Key: key(passageKind, n), Value: record}, err) {
-				return
-			}
-		}
-		for n, chunk := range slices.Collect(slices.Chunk(hashes, rowsPerChunk*2*len(hash{}))) {
-			if !yield(&pb.KV{Key: key(hashesKind, n), Value: chunk}, nil) {
-				return
-			}
-		}
-	})
-	if err != nil {
+	shelf, keys := w.build.shelf, w.keys.bytes()
+	entry := segmentEntry{Codebook: w.build.next.Codebook}
+	name := contentName("segment", fmt.Appendf(nil, "%x %s %d", hashOf(keys), entry.Codebook.Name, checksum))
+	entry.Vectors = file{path.Join(name, vectorsName), info.Size(), checksum}
+
+	if seg := shelf.revive(name); seg != nil {
+		return seg, nil
+	}
+	if err := w.store(&entry, keys); err != nil {
 		return nil, fmt.Errorf("storing passages: %w", err)
 	}
+	if err := shelf.add(entry); err != nil {
+		return nil, err
+	}
+	return shelf.segments[len(shelf.segments)-1], nil
+}
+
+// revive returns the segment of that name as it was written, if the shelf has
+// it. Sources that change back can give one that is already there.
+func (s *shelf) revive(name string) *segment {
+	i := slices.IndexFunc(s.segments, func(s *segment) bool { return s.name() == name })
+	if i < 0 {
+		return nil
+	}
+	seg := s.segments[i]
+	seg.Deleted, seg.Moved, seg.moved = nil, file{}, nil
+	return seg
+}
+
+// store writes the segment's passages and keys, and gives its folder its name.
+func (w *segmentWriter) store(entry *segmentEntry, keys []byte) error {
+	need := int64(storeOverhead + len(keys))
+	for _, record := range w.records {
+		need += storedBytes(int64(len(record)), 1)
+	}
+	if err := w.build.folder.needSpace(need, 0); err != nil {
+		return err
+	}
+	files, err := writeStore(w.dir, w.records)
+	if err != nil {
+		return err
+	}
 	for _, f := range files {
-		f.Name = path.Join(entry.Name, f.Name)
+		f.Name = path.Join(entry.name(), f.Name)
 		entry.Passages = append(entry.Passages, f)
 	}
-	if err := syncFolder(w.dir); err != nil {
-		return nil, err
+	if entry.Keys, err = (&folder{dir: w.dir}).write(keysName, keys); err != nil {
+		return err
 	}
-	if err := w.build.folder.place(w.dir, entry.Name); err != nil {
-		return nil, err
-	}
-	return w.build.shelf.open(entry, false)
+	entry.Keys.Name = path.Join(entry.name(), keysName)
+	return w.build.folder.place(w.dir, entry.name())
 }
+
+// storedBytes bounds what records take in badger.
+func storedBytes(recordBytes int64, records int) int64 { return recordBytes*9/8 + 64*int64(records) }

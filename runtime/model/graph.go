@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"unirvqa.io/unirvqa/runtime/onnx"
@@ -13,16 +14,40 @@ type lazyGraph struct {
 	model   *Model
 	open    func() error
 	session *onnx.Session
+	// name is that of the bundle's graph.
+	name string
+}
+
+// memory is about what the open graph holds: its weights, as mapped and as packed for the CPU.
+func (g *lazyGraph) memory() (bytes int64) {
+	m := g.model.manifest
+	for _, f := range m.Files {
+		if slices.Contains(m.Graphs[g.name].Files(), f.Name) {
+			bytes += f.Size
+		}
+	}
+	return bytes * 3 / 2
 }
 
 func (m *Model) newGraph(name string, threads int) *lazyGraph {
-	g := &lazyGraph{model: m}
-	g.open = sync.OnceValue(func() (err error) {
+	g := m.lazily(threads, func(opts onnx.Options) (*onnx.Session, error) {
 		info, ok := m.manifest.Graphs[name]
 		if !ok {
-			return fmt.Errorf("the bundle %s has no graph %q", m.dir, name)
+			return nil, fmt.Errorf("the bundle %s has no graph %q", m.dir, name)
 		}
-		g.session, err = onnx.Open(m.dir, info, onnx.Options{CUDA: m.opts.Device == CUDA, Threads: threads})
+		if err := m.need(info.Files()...); err != nil {
+			return nil, err
+		}
+		return onnx.Open(m.dir, info, opts)
+	})
+	g.name = name
+	return g
+}
+
+func (m *Model) lazily(threads int, open func(onnx.Options) (*onnx.Session, error)) *lazyGraph {
+	g := &lazyGraph{model: m}
+	g.open = sync.OnceValue(func() (err error) {
+		g.session, err = open(onnx.Options{CUDA: m.opts.Device == CUDA, Threads: threads})
 		return err
 	})
 	m.graphs = append(m.graphs, g)

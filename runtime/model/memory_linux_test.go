@@ -30,7 +30,7 @@ func residentBytes(t *testing.T) int {
 func TestMemoryIsFlatOver10000Requests(t *testing.T) {
 	m, dir := importAndOpen(t, tiny, bundle.Int8), t.TempDir()
 	guides := []string{filepath.Join(root, "examples", "zoo", "knowledge")}
-	_, err := knowledge.Sync(t.Context(), dir, guides, knowledge.SyncOptions{Retriever: m.Retriever(), Linker: m.Linker()})
+	_, err := knowledge.SyncPaths(t.Context(), dir, guides, knowledge.SyncOptions{Retriever: m.Retriever(), Linker: m.Linker()})
 	require.NoError(t, err)
 	x, err := knowledge.Open(dir)
 	require.NoError(t, err)

@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"sync"
 
@@ -34,6 +35,7 @@ type Model struct {
 	linker          linker
 	guesser, reader generator
 	vision          *lazyGraph
+	assigner        assigner
 	sights          *lru.Cache[[sha256.Size]byte, *sight]
 
 	// graphs holds all, and warmers loads all that answering uses.
@@ -42,6 +44,8 @@ type Model struct {
 	// running is held for reading while a graph opens or runs.
 	running sync.RWMutex
 	closed  bool
+
+	fetching sync.Mutex
 }
 
 // Open opens the bundle in dir.
@@ -50,7 +54,11 @@ func Open(ctx context.Context, dir string, opts Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	manifest, err := bundle.Read(dir)
+	read := bundle.Read
+	if opts.Fetch != nil {
+		read = bundle.ReadManifest
+	}
+	manifest, err := read(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -63,9 +71,10 @@ func Open(ctx context.Context, dir string, opts Options) (*Model, error) {
 	}
 	r, l := manifest.Retriever, manifest.Linker
 	m.retriever = retriever{r, m.tokenizer(r.Part), m.graph(r.Graph), m.batches(r.Graph)}
+	m.assigner.graph = m.lazily(1, openAssigner)
 	if manifest.CanLink() {
 		// Indexes keep their titles' vectors, so answering seldom needs the text tower.
-		m.linker = linker{l, manifest.Prompts.Title, m.newTokenizer(l.Part), m.graph(l.Vision), m.newGraph(l.Text, opts.Threads)}
+		m.linker = linker{l, manifest.Prompts.Title, m.newTokenizer(l.Part), m.graph(l.Vision), m.newGraph(l.Text, opts.Threads), m.batches(l.Vision)}
 	}
 	if manifest.CanAnswer() {
 		m.vision = m.graph(manifest.Guesser.Vision)
@@ -153,7 +162,29 @@ func (m *Model) Close() error {
 type lazyTokenizer func() (*tokenizer.Tokenizer, error)
 
 func (m *Model) newTokenizer(p bundle.Part) lazyTokenizer {
-	return sync.OnceValues(func() (*tokenizer.Tokenizer, error) { return loadTokenizer(filepath.Join(m.dir, p.Tokenizer)) })
+	return sync.OnceValues(func() (*tokenizer.Tokenizer, error) {
+		if err := m.need(p.Tokenizer); err != nil {
+			return nil, err
+		}
+		return loadTokenizer(filepath.Join(m.dir, p.Tokenizer))
+	})
+}
+
+// need makes sure that files of the bundle are on disk.
+func (m *Model) need(names ...string) error {
+	if m.opts.Fetch == nil {
+		return nil
+	}
+	m.fetching.Lock()
+	defer m.fetching.Unlock()
+	for _, name := range names {
+		if _, err := os.Stat(filepath.Join(m.dir, name)); err != nil {
+			if err := m.opts.Fetch(name); err != nil {
+				return fmt.Errorf("fetching the model's %s: %w", name, err)
+			}
+		}
+	}
+	return nil
 }
 
 // tokenizer is one that Warm loads.

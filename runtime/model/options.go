@@ -31,6 +31,9 @@ type Options struct {
 	Threads int
 	// Progress receives lines about downloads and conversions.
 	Progress io.Writer
+	// Fetch, if set, puts a file of the bundle into its folder when it is first
+	// needed. Open then needs only the manifest to be there.
+	Fetch func(name string) error
 }
 
 func (o Options) resolved() (Options, error) {

@@ -22,6 +22,7 @@ type retriever struct {
 }
 
 func (r *retriever) Digest() string { return r.Retriever.Digest }
+func (r *retriever) Memory() int64  { return r.passages.memory() }
 func (r *retriever) Width() int     { return r.Retriever.Width }
 
 // tokenize gives [CLS], the marker, each text and [SEP], and the id of [MASK].

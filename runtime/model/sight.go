@@ -37,17 +37,18 @@ func (m *Model) Look(image []byte) (answer.Sight, error) {
 	if err != nil {
 		return nil, err
 	}
-	pixels := func(c bundle.Pixels) onnx.Floats {
-		return onnx.NewTensor(p.Tensor(c.Size, c.Mean, c.Std), 1, 3, c.Size, c.Size)
-	}
 	s := &sight{
-		model: m, guesserPixels: pixels(m.manifest.Guesser.Pixels), linkerPixels: pixels(m.linker.Pixels),
+		model: m, guesserPixels: pixelsOf(p, m.manifest.Guesser.Pixels), linkerPixels: pixelsOf(p, m.linker.Pixels),
 		memory: newKept[[]onnx.Floats](), name: newKept[answer.Generation](), vector: newKept[[]float32](),
 	}
 	if earlier, ok, _ := m.sights.PeekOrAdd(key, s); ok {
 		return earlier, nil
 	}
 	return s, nil
+}
+
+func pixelsOf(p *photo.Photo, c bundle.Pixels) onnx.Floats {
+	return onnx.NewTensor(p.Tensor(c.Size, c.Mean, c.Std), 1, 3, c.Size, c.Size)
 }
 
 // Forget drops the encodings of recent photos.

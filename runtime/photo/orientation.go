@@ -21,18 +21,19 @@ var orientations = [...]orientation{
 	8: {transposed: true, flipX: true},
 }
 
-// source maps a place in an upright square to its place in the stored square.
-func (o orientation) source(x, y, size int) (int, int) {
+// at returns the pixel at a place in the upright photo.
+func (p *Photo) at(x, y int) []uint8 {
+	o := p.orientation
 	if o.transposed {
 		x, y = y, x
 	}
 	if o.flipX {
-		x = size - 1 - x
+		x = p.stored.width - 1 - x
 	}
 	if o.flipY {
-		y = size - 1 - y
+		y = p.stored.height - 1 - y
 	}
-	return x, y
+	return p.stored.row(y)[3*x : 3*x+3]
 }
 
 // readOrientation reads that one tag of an EXIF block, so that damage to the

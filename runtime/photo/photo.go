@@ -134,12 +134,11 @@ func (p *Photo) Size() (width, height int) {
 // Tensor returns the photo stretched to size x size by Pillow's bicubic filter,
 // as planes of red, green and blue that hold (level/255 - mean) / std.
 func (p *Photo) Tensor(size int, mean, std [3]float32) []float32 {
-	small := p.stored.resize(size)
+	small := p.Stretched(size)
 	tensor := make([]float32, 3*size*size)
 	for y := range size {
 		for x := range size {
-			sx, sy := p.orientation.source(x, y, size)
-			for c, level := range small.row(sy)[3*sx : 3*sx+3] {
+			for c, level := range small.at(x, y) {
 				tensor[(c*size+y)*size+x] = (float32(level)/255 - mean[c]) / std[c]
 			}
 		}

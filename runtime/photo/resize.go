@@ -13,8 +13,11 @@ const (
 )
 
 // resize filters across and then down, and rounds to bytes after each, as Pillow does.
-func (r raster) resize(size int) raster {
-	return r.filterAndTranspose(size).filterAndTranspose(size)
+func (r raster) resize(width, height int) raster {
+	if width == r.width && height == r.height {
+		return r
+	}
+	return r.filterAndTranspose(width).filterAndTranspose(height)
 }
 
 // filterAndTranspose resizes each row to size pixels, and makes it a column of the result.

@@ -54,6 +54,7 @@ type Codebook struct {
 	centroids []byte
 	checksum  uint32
 	kernel    *kernel.Set
+	assigner  Assigner
 }
 
 func checkShape(width, bits int) error {

@@ -14,20 +14,6 @@ import (
 // MaxQueryRows is the most rows that a query may have.
 const MaxQueryRows = 4096
 
-// Bitmap is a set of passage numbers. Nil is the empty set.
-type Bitmap []byte
-
-// Has says whether i is in the set.
-func (b Bitmap) Has(i int) bool { return i/8 < len(b) && b[i/8]>>(i%8)&1 != 0 }
-
-// Add puts i in the set.
-func (b *Bitmap) Add(i int) {
-	if missing := i/8 + 1 - len(*b); missing > 0 {
-		*b = append(*b, make([]byte, missing)...)
-	}
-	(*b)[i/8] |= 1 << (i % 8)
-}
-
 // Part is a segment and the passages of it that searches leave out.
 type Part struct {
 	Segment *Segment
@@ -68,10 +54,8 @@ func (x *Index) Passages() int { return x.total() - len(x.deleted) }
 func (x *Index) total() int { return x.firsts[len(x.parts)] }
 
 func (x *Index) locate(id int) (part, passage int) {
-	for id >= x.firsts[part+1] {
-		part++
-	}
-	return part, id - x.firsts[part]
+	after, _ := slices.BinarySearch(x.firsts, id+1)
+	return after - 1, id - x.firsts[after-1]
 }
 
 // SearchOptions steer Search.
@@ -80,6 +64,8 @@ type SearchOptions struct {
 	K int
 	// Exact scores every passage, in place of narrowing in stages.
 	Exact bool
+	// Only, unless it is nil, holds for each part the passages that may be returned.
+	Only []Bitmap
 	// Kernel is one of Kernels. Empty means the one in use.
 	Kernel string
 }
@@ -103,6 +89,9 @@ func (x *Index) Search(ctx context.Context, query Matrix, opts SearchOptions) ([
 	if opts.K < 0 {
 		return nil, fmt.Errorf("cannot return %d results", opts.K)
 	}
+	if opts.Only != nil && len(opts.Only) != len(x.parts) {
+		return nil, fmt.Errorf("the filter has %d parts, and the index %d", len(opts.Only), len(x.parts))
+	}
 	if opts.K == 0 {
 		opts.K = 10
 	}
@@ -118,21 +107,10 @@ func (x *Index) Search(ctx context.Context, query Matrix, opts SearchOptions) ([
 
 	scale := queryScale(query)
 	s.scoreCentroids(query, scale)
-	k := min(opts.K, x.Passages())
-	var err error
-	if plan := planFor(k, x.Passages()); opts.Exact || x.Passages() <= plan.rescored {
-		s.takeAll()
-		err = s.rescore(ctx, s.candidates)
-	} else {
-		s.walk(plan.probes)
-		s.takeBestWalked(plan.walked)
-		s.interact(plan.rescored)
-		err = s.rescoreLikely(ctx, k)
-	}
-	if err != nil {
+	if err := s.narrow(ctx, opts); err != nil {
 		return nil, err
 	}
-	top := best(s.candidates, k)
+	top := best(s.candidates, opts.K)
 	slices.Sort(top)
 	results := make([]Result, len(top))
 	for i, r := range top {

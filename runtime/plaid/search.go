@@ -37,6 +37,36 @@ type search struct {
 	maxima     kernel.Scores
 }
 
+// narrow leaves candidates with their final scores, the K best among them.
+func (s *search) narrow(ctx context.Context, opts SearchOptions) error {
+	eligible := s.Passages()
+	if opts.Only != nil {
+		s.takeOnly(opts.Only)
+		eligible = len(s.candidates)
+	}
+	k := min(opts.K, eligible)
+	plan := planFor(k, eligible)
+	switch {
+	case opts.Exact || eligible <= plan.rescored:
+		if opts.Only == nil {
+			s.takeAll()
+		}
+		return s.rescore(ctx, s.candidates)
+	case opts.Only == nil:
+		s.walk(plan.probes)
+		s.takeBestWalked(plan.walked)
+	case eligible > 2*plan.walked:
+		// The fewer pass the filter, the further from the query the best of them lie.
+		s.walk(int(float64(plan.probes) * min(8, math.Sqrt(float64(s.Passages())/float64(eligible)))))
+		for i, c := range s.candidates {
+			s.candidates[i] = rank(int32(s.cells[c.id()]>>8), c.id())
+		}
+		s.candidates = best(s.candidates, plan.walked)
+	}
+	s.interact(plan.rescored)
+	return s.rescoreLikely(ctx, k)
+}
+
 func (s *search) scoreCentroids(query Matrix, scale float64) {
 	s.tables = resized(s.tables, (query.Rows+kernel.Lanes-1)/kernel.Lanes)
 	for i := range s.tables {
@@ -139,6 +169,17 @@ func (s *search) takeAll() {
 	for i, part := range s.parts {
 		for p := range part.Segment.Passages() {
 			if !part.Deleted.Has(p) {
+				s.candidates = append(s.candidates, rank(0, s.firsts[i]+p))
+			}
+		}
+	}
+}
+
+func (s *search) takeOnly(only []Bitmap) {
+	s.candidates = s.candidates[:0]
+	for i, part := range s.parts {
+		for p := range only[i].All() {
+			if p < part.Segment.Passages() && !part.Deleted.Has(p) {
 				s.candidates = append(s.candidates, rank(0, s.firsts[i]+p))
 			}
 		}

@@ -1,13 +1,8 @@
 package plaid
 
 import (
-	"context"
 	"math"
-	"runtime"
 	"slices"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"unirvqa.io/unirvqa/runtime/plaid/internal/kernel"
 )
@@ -82,46 +77,4 @@ func argmax(scores []kernel.Scores, row int) (at int, top int16) {
 		}
 	}
 	return at, top
-}
-
-// assign finds the nearest centroid of each row, on all cores, and hands it to
-// found, which must be safe for concurrent use.
-func (c *Codebook) assign(ctx context.Context, rows [][]float32, found func(row int, centroid ranked)) error {
-	var workers errgroup.Group
-	var taken atomic.Int64
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() error {
-			var t table
-			for ctx.Err() == nil {
-				first := int(taken.Add(kernel.Lanes)) - kernel.Lanes
-				if first >= len(rows) {
-					return nil
-				}
-				t.reset(c.Width())
-				for _, row := range rows[first:min(first+kernel.Lanes, len(rows))] {
-					t.addRow(row, scaleTo(row, queryUnit))
-				}
-				t.fill(c, c.kernel)
-				for r := range t.rows {
-					found(first+r, t.nearest(r))
-				}
-			}
-			return ctx.Err()
-		})
-	}
-	return workers.Wait()
-}
-
-// allRows checks the matrices and lists their rows.
-func allRows(matrices []Matrix, width int) ([][]float32, error) {
-	var rows [][]float32
-	for _, m := range matrices {
-		if err := m.Check(width); err != nil {
-			return nil, err
-		}
-		for i := range m.Rows {
-			rows = append(rows, m.Row(i))
-		}
-	}
-	return rows, nil
 }

@@ -23,6 +23,8 @@ type TrainOptions struct {
 	Bits int
 	// Vectors is how many the index is expected to hold, if more than the sample.
 	Vectors int
+	// Assigner may be nil.
+	Assigner Assigner
 }
 
 func centroidsFor(vectors int) int { return min(int(8*math.Sqrt(float64(vectors))), maxCentroids) }
@@ -53,6 +55,7 @@ func Train(ctx context.Context, sample []Matrix, opts TrainOptions) (*Codebook, 
 	if err != nil {
 		return nil, err
 	}
+	c.assigner = opts.Assigner
 	for i, row := range rows[:seeds] {
 		c.setCentroid(i, row)
 	}

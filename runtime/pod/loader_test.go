@@ -33,7 +33,7 @@ func TestReleasesOpenFromTheStoreAndThenFromTheCacheAlone(t *testing.T) {
 	releaseOf := func(text string) protocol.Release {
 		note, index := filepath.Join(t.TempDir(), "note.txt"), t.TempDir()
 		require.NoError(t, os.WriteFile(note, []byte(text), 0o600))
-		_, err := knowledge.Sync(t.Context(), index, []string{note}, knowledge.SyncOptions{Retriever: tiny.Retriever()})
+		_, err := knowledge.SyncPaths(t.Context(), index, []string{note}, knowledge.SyncOptions{Retriever: tiny.Retriever()})
 		require.NoError(t, err)
 		document, err := release.New(bundle, []release.Index{{Name: "zoo", Tree: push(index)}}, answer.Settings{})
 		require.NoError(t, err)
@@ -55,7 +55,7 @@ func TestReleasesOpenFromTheStoreAndThenFromTheCacheAlone(t *testing.T) {
 	evidence := func(g gateway, release string) string {
 		w := g.search(release)
 		require.Equal(t, http.StatusOK, w.Code, w.Body.String())
-		var result server.SearchResult
+		var result answer.SearchResult
 		require.NoError(t, json.Unmarshal(w.Body.Bytes(), &result))
 		return result.Release + ": " + result.Passages[0].Text
 	}

@@ -110,10 +110,10 @@ func (s *slowEngines) opener(ctx context.Context, _ release.Release) (server.Eng
 	}, nil
 }
 
-func (e *slowEngine) Search(context.Context, answer.SearchRequest) ([]answer.Passage, error) {
+func (e *slowEngine) Search(context.Context, answer.SearchRequest) (*answer.SearchResult, error) {
 	select {
 	case <-time.After(10 * time.Second):
-		return nil, nil
+		return &answer.SearchResult{}, nil
 	case <-e.closed:
 		return nil, errors.New("closed in the middle of a request")
 	}

@@ -82,7 +82,7 @@ func decodeForm(body io.Reader, boundary string, dst any) error {
 		if fields[name] == nil {
 			return unknownField(strconv.Quote(name), dst)
 		}
-		if seen[name] {
+		if _, repeatable := fields[name].(*filter); seen[name] && !repeatable {
 			return invalid("the field %s is given twice", name)
 		}
 		seen[name] = true
@@ -114,6 +114,8 @@ func setField(field any, name string, value []byte, isFile bool) error {
 	}
 	var err error
 	switch text := string(value); field := field.(type) {
+	case *filter:
+		return field.addField(value)
 	case *string:
 		*field = text
 	case **int:

@@ -27,7 +27,7 @@ import (
 // tinyEngine answers from the tiny model and the example's knowledge.
 func tinyEngine(t *testing.T) *answer.Engine {
 	m, dir := modeltest.Open(t), t.TempDir()
-	_, err := knowledge.Sync(t.Context(), dir, []string{modeltest.Path("examples", "zoo", "knowledge")},
+	_, err := knowledge.SyncPaths(t.Context(), dir, []string{modeltest.Path("examples", "zoo", "knowledge")},
 		knowledge.SyncOptions{Retriever: m.Retriever(), Linker: m.Linker()})
 	require.NoError(t, err)
 	index, err := knowledge.Open(dir)
@@ -45,8 +45,8 @@ func (f funcEngine) Answer(ctx context.Context, _ answer.Request) (*answer.Resul
 	return &answer.Result{}, f(ctx)
 }
 
-func (f funcEngine) Search(ctx context.Context, _ answer.SearchRequest) ([]answer.Passage, error) {
-	return nil, f(ctx)
+func (f funcEngine) Search(ctx context.Context, _ answer.SearchRequest) (*answer.SearchResult, error) {
+	return &answer.SearchResult{}, f(ctx)
 }
 
 var instant = funcEngine(func(context.Context) error { return nil })

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"net/http"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -33,18 +34,34 @@ type LocalOptions struct {
 	HoldTimeout time.Duration
 }
 
-// Local is the Backend of a server that faces its callers itself, with one engine.
+// Local is the Backend of a server that faces its callers itself, with one engine at a time.
 type Local struct {
-	lease   Lease
-	opts    LocalOptions
-	queue   *queue.Queue
-	limiter access.Limiter
+	settings answer.Settings
+	opts     LocalOptions
+	slots    *semaphore.Weighted
+	queue    *queue.Queue
+	limiter  access.Limiter
+
+	mu      sync.Mutex
+	engine  Engine
+	release string
+	users   *sync.WaitGroup // of the engine
 }
 
 // NewLocal returns a backend that serves engine as the named release.
 func NewLocal(engine Engine, release string, settings answer.Settings, opts LocalOptions) *Local {
-	slotted := &slottedEngine{engine: engine, slots: semaphore.NewWeighted(int64(opts.Slots)), timeout: opts.HoldTimeout}
-	return &Local{lease: Lease{Engine: slotted, Release: release, Settings: settings}, opts: opts, queue: queue.New()}
+	l := &Local{settings: settings, opts: opts, slots: semaphore.NewWeighted(int64(opts.Slots)), queue: queue.New(), users: new(sync.WaitGroup)}
+	l.Swap(engine, release)
+	return l
+}
+
+// Swap gives new requests to another engine, and returns once the last one has no more.
+func (l *Local) Swap(engine Engine, release string) {
+	l.mu.Lock()
+	earlier := l.users
+	l.engine, l.release, l.users = &slottedEngine{engine: engine, slots: l.slots, timeout: l.opts.HoldTimeout}, release, new(sync.WaitGroup)
+	l.mu.Unlock()
+	earlier.Wait()
 }
 
 // Authorize checks the host name, the origin, the key and the rate.
@@ -91,9 +108,11 @@ func (l *Local) Admit(_ http.ResponseWriter, r *http.Request) (Lease, error) {
 		return Lease{}, err
 	}
 	r.Body = body.Reader()
-	lease := l.lease
-	lease.Done = body.Release
-	return lease, nil
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	users := l.users
+	users.Add(1)
+	return Lease{Engine: l.engine, Release: l.release, Settings: l.settings, Done: func() { body.Release(); users.Done() }}, nil
 }
 
 // Ready always passes: the engine is open before the server listens.
@@ -114,7 +133,7 @@ func (e *slottedEngine) Answer(ctx context.Context, req answer.Request) (*answer
 	return e.engine.Answer(ctx, req)
 }
 
-func (e *slottedEngine) Search(ctx context.Context, req answer.SearchRequest) ([]answer.Passage, error) {
+func (e *slottedEngine) Search(ctx context.Context, req answer.SearchRequest) (*answer.SearchResult, error) {
 	if err := e.wait(ctx); err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ var openAPI = sync.OnceValue(func() *huma.OpenAPI {
 	}
 	ask := operation("answer", "Answer a question about a photo", content("application/json", answer.Result{}))
 	ask.RequestBody = requestBody(schemas, answerRequest{}, "topK", answer.MaxTopK)
-	find := operation("search", "Find passages", content("application/json", SearchResult{}))
+	find := operation("search", "Find passages", content("application/json", answer.SearchResult{}))
 	find.RequestBody = requestBody(schemas, searchRequest{}, "k", answer.MaxSearchK)
 
 	paths := map[string]*huma.PathItem{
@@ -59,16 +59,23 @@ var openAPI = sync.OnceValue(func() *huma.OpenAPI {
 })
 
 // requestBody describes a request as JSON and as a form, which differ only in
-// how they carry the photo.
+// how they carry the photo and the filter.
 func requestBody(schemas huma.Registry, request any, countField string, most float64) *huma.RequestBody {
 	asJSON := huma.SchemaFromType(schemas, reflect.TypeOf(request))
 	asJSON.Properties[countField].Maximum = &most
 	about := asJSON.Properties["image"].Description
 	asJSON.Properties["image"] = &huma.Schema{Type: "string", ContentEncoding: "base64", Description: about}
 
+	text := &huma.Schema{Type: "string"}
+	asJSON.Properties["filter"] = &huma.Schema{
+		Type: "object", AdditionalProperties: &huma.Schema{OneOf: []*huma.Schema{text, {Type: "array", Items: text}}},
+		Description: "Keep to the passages that have, for each key of metadata, one of its values.",
+	}
+
 	asForm := *asJSON
 	asForm.Properties = maps.Clone(asJSON.Properties)
 	asForm.Properties["image"] = &huma.Schema{Type: "string", Format: "binary", Description: about}
+	asForm.Properties["filter"] = &huma.Schema{Type: "array", Items: text, Description: "KEY=VALUE. A key that is repeated takes any of its values."}
 	return &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
 		"application/json":    {Schema: asJSON},
 		"multipart/form-data": {Schema: &asForm},

@@ -1,10 +1,12 @@
 package server
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 
 	"unirvqa.io/unirvqa/runtime/answer"
+	"unirvqa.io/unirvqa/runtime/knowledge"
 )
 
 // The tags of these two types name the fields of forms and of JSON, and
@@ -16,13 +18,17 @@ type answerRequest struct {
 	Retrieval string    `json:"retrieval,omitempty" enum:"adaptive,always,never" doc:"When to search the knowledge. The default is the server's."`
 	TopK      *int      `json:"topK,omitempty" minimum:"1" doc:"How many passages to retrieve."`
 	Threshold *float64  `json:"threshold,omitempty" minimum:"0" maximum:"1" doc:"The confidence at which adaptive retrieval keeps a guess."`
+	Subject   string    `json:"subject,omitempty" doc:"What the photo shows: an id, a title or a value of metadata."`
+	Filter    filter    `json:"filter,omitempty"`
 }
 
 type searchRequest struct {
-	Query string    `json:"query" minLength:"1"`
-	Image photoFile `json:"image,omitempty" doc:"A photo. What it shows is added to the query."`
-	K     *int      `json:"k,omitempty" minimum:"1" doc:"How many passages to return."`
-	Exact bool      `json:"exact,omitempty" doc:"Score every passage."`
+	Query   string    `json:"query" minLength:"1"`
+	Image   photoFile `json:"image,omitempty" doc:"A photo. What it shows is added to the query."`
+	K       *int      `json:"k,omitempty" minimum:"1" doc:"How many passages to return."`
+	Exact   bool      `json:"exact,omitempty" doc:"Score every passage."`
+	Subject string    `json:"subject,omitempty" doc:"What the query is about: an id, a title or a value of metadata."`
+	Filter  filter    `json:"filter,omitempty"`
 }
 
 // parseAnswer reads a question, with defaults for the settings that it leaves out.
@@ -49,7 +55,8 @@ func parseAnswer(r *http.Request, defaults answer.Settings) (answer.Request, err
 		return answer.Request{}, err
 	}
 	settings, err = settings.Resolved()
-	return answer.Request{Image: in.Image, Question: in.Question, Settings: settings}, err
+	scope := answer.Scope{Subject: in.Subject, Filter: knowledge.Filter(in.Filter)}
+	return answer.Request{Image: in.Image, Question: in.Question, Settings: settings, Scope: scope}, cmp.Or(err, scope.Check())
 }
 
 func parseSearch(r *http.Request) (answer.SearchRequest, error) {
@@ -61,7 +68,8 @@ func parseSearch(r *http.Request) (answer.SearchRequest, error) {
 		return answer.SearchRequest{}, err
 	}
 	k, err := count("k", in.K, answer.DefaultSearchK, answer.MaxSearchK)
-	return answer.SearchRequest{Query: in.Query, Image: in.Image, K: k, Exact: in.Exact}, err
+	scope := answer.Scope{Subject: in.Subject, Filter: knowledge.Filter(in.Filter)}
+	return answer.SearchRequest{Query: in.Query, Image: in.Image, K: k, Exact: in.Exact, Scope: scope}, cmp.Or(err, scope.Check())
 }
 
 // count checks a number of passages. Unlike in Settings, an explicit 0 is a mistake.

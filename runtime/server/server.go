@@ -22,7 +22,7 @@ import (
 // when the context ends.
 type Engine interface {
 	Answer(context.Context, answer.Request) (*answer.Result, error)
-	Search(context.Context, answer.SearchRequest) ([]answer.Passage, error)
+	Search(context.Context, answer.SearchRequest) (*answer.SearchResult, error)
 }
 
 // Lease is one request's right to an engine.
@@ -123,15 +123,8 @@ func (s *Server) answer(r *http.Request, lease Lease) (any, error) {
 		return nil, err
 	}
 	result.Release = lease.Release
-	result.Passages = orEmpty(result.Passages)
 	s.metrics.answer(r.Context(), result)
 	return result, nil
-}
-
-// SearchResult is the reply to a search.
-type SearchResult struct {
-	Passages []answer.Passage `json:"passages"`
-	Release  string           `json:"release"`
 }
 
 func search(r *http.Request, lease Lease) (any, error) {
@@ -139,16 +132,12 @@ func search(r *http.Request, lease Lease) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	passages, err := lease.Engine.Search(r.Context(), req)
-	return SearchResult{Passages: orEmpty(passages), Release: lease.Release}, err
-}
-
-// orEmpty makes JSON show no passages as [] and not as null.
-func orEmpty(passages []answer.Passage) []answer.Passage {
-	if passages == nil {
-		return []answer.Passage{}
+	result, err := lease.Engine.Search(r.Context(), req)
+	if err != nil {
+		return nil, err
 	}
-	return passages
+	result.Release = lease.Release
+	return result, nil
 }
 
 // blame gives the caller's mistakes their status.

@@ -75,10 +75,11 @@ func TestSearch(t *testing.T) {
 	s := newLocal(engine, nil)
 	want, err := engine.Search(t.Context(), answer.SearchRequest{Query: "food", K: 3, Exact: true, Image: photo})
 	require.NoError(t, err)
-	require.Len(t, want, 3)
-	require.Equal(t, SearchResult{want, "r-1"},
-		reply[SearchResult](t, s.do(postForm(SearchPath, "query", "food", "k", "3", "exact", "on", "image", photo))))
-	require.Len(t, reply[SearchResult](t, s.do(postJSON(SearchPath, `{"query": "food"}`))).Passages, answer.DefaultSearchK)
+	require.Len(t, want.Passages, 3)
+	want.Release = "r-1"
+	require.Equal(t, *want,
+		reply[answer.SearchResult](t, s.do(postForm(SearchPath, "query", "food", "k", "3", "exact", "on", "image", photo))))
+	require.Len(t, reply[answer.SearchResult](t, s.do(postJSON(SearchPath, `{"query": "food"}`))).Passages, answer.DefaultSearchK)
 }
 
 // hugePNG declares 30,000 by 30,000 pixels in under 100 bytes.

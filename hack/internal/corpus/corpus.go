@@ -10,7 +10,7 @@ import (
 
 // Open brings the index in dir up to date with source, and opens it.
 func Open(ctx context.Context, m *model.Model, source, dir string) (*knowledge.Index, error) {
-	if _, err := knowledge.Sync(ctx, dir, []string{source}, knowledge.SyncOptions{Retriever: m.Retriever(), Linker: m.Linker()}); err != nil {
+	if _, err := knowledge.SyncPaths(ctx, dir, []string{source}, knowledge.SyncOptions{Retriever: m.Retriever(), Linker: m.Linker()}); err != nil {
 		return nil, err
 	}
 	return knowledge.Open(dir)

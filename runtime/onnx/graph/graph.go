@@ -114,6 +114,17 @@ type Info struct {
 	Outputs []string `json:"outputs"`
 }
 
+// Files lists the graph's files.
+func (i Info) Files() []string {
+	files := []string{i.File, strings.TrimSuffix(i.File, ".onnx") + weightsSuffix}
+	if i.GPUFile != "" {
+		files = append(files, i.GPUFile)
+	}
+	return files
+}
+
+const weightsSuffix = ".weights"
+
 // New starts the graph dir/name.onnx. The caller must call Save.
 func New(dir, name string) (*Graph, error) {
 	g := &Graph{dir: dir, name: name, renamed: map[Value]Value{}}
@@ -125,7 +136,7 @@ func New(dir, name string) (*Graph, error) {
 	return g, nil
 }
 
-func (g *Graph) weightsFile() string { return g.name + ".weights" }
+func (g *Graph) weightsFile() string { return g.name + weightsSuffix }
 
 func (g *Graph) fresh(stem string) Value {
 	g.count++

@@ -1,0 +1,174 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"unirvqa.io/unirvqa/runtime/knowledge"
+	"unirvqa.io/unirvqa/runtime/model"
+	"unirvqa.io/unirvqa/runtime/plaid"
+)
+
+// remembered is a retriever that encodes each text once, in any number of runs.
+type remembered struct {
+	knowledge.Retriever
+	vectors map[string]plaid.Matrix
+}
+
+func (r *remembered) EncodePassages(ctx context.Context, texts []string) (out []plaid.Matrix, err error) {
+	missing := slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return r.vectors[text].Rows > 0 })
+	encoded, err := r.Retriever.EncodePassages(ctx, missing)
+	if err != nil {
+		return nil, err
+	}
+	for i, text := range missing {
+		r.vectors[text] = encoded[i]
+	}
+	for _, text := range texts {
+		out = append(out, r.vectors[text])
+	}
+	return out, nil
+}
+
+func (r *remembered) save(path string) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(gob.NewEncoder(file).Encode(r.vectors), file.Close())
+}
+
+// judged is a query, with the true MaxSim of each text that it has been held against.
+type judged struct {
+	plaid.Matrix
+	scores map[string]float32
+}
+
+func (q *judged) score(text string, p plaid.Matrix) (sum float32) {
+	if known, ok := q.scores[text]; ok {
+		return known
+	}
+	for i := range q.Rows {
+		row, best := q.Row(i), float32(-1)
+		for j := range p.Rows {
+			var dot float32
+			for v, w := row, p.Row(j); len(v) >= 4 && len(w) >= 4; v, w = v[4:], w[4:] {
+				dot += (v[0]*w[0] + v[1]*w[1]) + (v[2]*w[2] + v[3]*w[3])
+			}
+			best = max(best, dot)
+		}
+		sum += best
+	}
+	q.scores[text] = sum
+	return sum
+}
+
+// recall is the share of the true top ten that default search finds. The true
+// ones are sought among the hundred best by compressed vectors.
+func (r *remembered) recall(ctx context.Context, dir string, queries []*judged) (float64, error) {
+	x, err := knowledge.Open(dir)
+	if err != nil {
+		return 0, err
+	}
+	defer x.Close()
+	found := 0
+	for _, q := range queries {
+		wide, err := x.Search(ctx, q.Matrix, knowledge.SearchOptions{K: 100, Exact: true})
+		hits, searchErr := x.Search(ctx, q.Matrix, knowledge.SearchOptions{})
+		if err = errors.Join(err, searchErr); err != nil {
+			return 0, err
+		}
+		truth := func(h knowledge.Hit) float32 { return q.score(h.Content(), r.vectors[h.Content()]) }
+		slices.SortFunc(wide, func(a, b knowledge.Hit) int { return cmp.Compare(truth(b), truth(a)) })
+		for _, h := range hits {
+			if truth(h) >= truth(wide[9]) {
+				found++
+			}
+		}
+	}
+	return float64(found) / float64(10*len(queries)), nil
+}
+
+// topic is documents, and queries that they answer.
+type topic struct {
+	records []record
+	queries []*judged
+}
+
+func (b *bench) topics(ctx context.Context, m *model.Model) (topics []topic, err error) {
+	for _, names := range [][2]string{
+		{"retrieval/xquad/corpus.jsonl", "retrieval/xquad/questions.jsonl"},
+		{"knowledge/fvqa-facts.jsonl", "questions/fvqa-train.jsonl"},
+		{"retrieval/cranfield/corpus.jsonl", "retrieval/cranfield/queries.jsonl"},
+	} {
+		var t topic
+		t.records, err = b.records(names[0])
+		questions, queriesErr := b.records(names[1])
+		if err = errors.Join(err, queriesErr); err != nil {
+			return nil, err
+		}
+		for i := range 150 {
+			question := questions[i*len(questions)/150]
+			query, err := m.EncodeQuery(ctx, cmp.Or(question.Question, question.Text))
+			if err != nil {
+				return nil, err
+			}
+			t.queries = append(t.queries, &judged{query, map[string]float32{}})
+		}
+		topics = append(topics, t)
+	}
+	return topics, nil
+}
+
+// drift grows an index of ColBERTv2 in small steps from encyclopedia paragraphs
+// into everyday facts and then aeronautics. After each step it holds its recall,
+// on queries about the topics so far, against that of a fresh build.
+func (b *bench) drift(ctx context.Context) (err error) {
+	m, err := model.OpenNamed(ctx, model.Base, model.Searching, model.Options{Progress: os.Stderr})
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	r, kept := &remembered{m.Retriever(), map[string]plaid.Matrix{}}, filepath.Join(b.kept, "vectors.gob")
+	if file, err := os.Open(kept); err == nil {
+		_ = errors.Join(gob.NewDecoder(file).Decode(&r.vectors), file.Close()) // what cannot be read is encoded again
+	}
+	defer func() { err = errors.Join(err, r.save(kept)) }()
+	topics, err := b.topics(ctx, m)
+	if err != nil {
+		return err
+	}
+	sources := filepath.Join(b.dir, "sources")
+	var queries []*judged
+	var first int
+	worst := -1.0
+	for t, steps := range []int{1, 3, 12} {
+		queries = append(queries, topics[t].queries...)
+		for step, records := range slices.Collect(slices.Chunk(topics[t].records, (len(topics[t].records)+steps-1)/steps)) {
+			if err := writeRecords(filepath.Join(sources, fmt.Sprint(t, "-", step, ".jsonl")), records); err != nil {
+				return err
+			}
+			var recalls [2]float64
+			var report *knowledge.Report
+			for i, dir := range []string{filepath.Join(b.dir, fmt.Sprint("fresh", t, step)), filepath.Join(b.dir, "grown")} {
+				if report, err = knowledge.SyncPaths(ctx, dir, []string{sources}, knowledge.SyncOptions{Retriever: r}); err != nil {
+					return err
+				}
+				if recalls[i], err = r.recall(ctx, dir, queries); err != nil {
+					return err
+				}
+			}
+			first, worst = cmp.Or(first, report.Vectors), max(worst, recalls[0]-recalls[1])
+			b.Note(fmt.Sprintf("grown %.1f times, to %d vectors; trained: %v", float64(report.Vectors)/float64(first), report.Vectors, report.Trained),
+				"recall@10 %.3f, fresh %.3f", recalls[1], recalls[0])
+		}
+	}
+	b.Check("recall below a fresh build's, at the worst step", fmt.Sprintf("%.4f", worst), "0.01", worst <= 0.01)
+	return nil
+}

@@ -1,0 +1,114 @@
+package plaid
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"runtime"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"unirvqa.io/unirvqa/runtime/plaid/internal/kernel"
+)
+
+// Assigner finds nearest centroids on other hardware than the CPU.
+type Assigner interface {
+	// Nearest gives each row's centroid of the largest dot product, and of equal
+	// ones the first. All values are whole numbers from -127 to 127, so that
+	// floating point is exact, and gives what the kernels give.
+	Nearest(ctx context.Context, rows, centroids Matrix) ([]int, error)
+}
+
+// On returns the same codebook, with its Compress running on a. Nil is the CPU.
+func (c *Codebook) On(a Assigner) *Codebook {
+	moved := *c
+	moved.assigner = a
+	return &moved
+}
+
+// assign finds the nearest centroid of each row, on all cores, and hands it to
+// found, which must be safe for concurrent use.
+func (c *Codebook) assign(ctx context.Context, rows [][]float32, found func(row int, centroid ranked)) error {
+	if c.assigner != nil {
+		return c.assignElsewhere(ctx, rows, found)
+	}
+	return inParts(ctx, len(rows), kernel.Lanes, func(t *table, first, end int) error {
+		t.reset(c.Width())
+		for _, row := range rows[first:end] {
+			t.addRow(row, scaleTo(row, queryUnit))
+		}
+		t.fill(c, c.kernel)
+		for r := range t.rows {
+			found(first+r, t.nearest(r))
+		}
+		return nil
+	})
+}
+
+// assignerRows keeps a call's table of scores to 1 GiB, with the most centroids.
+const assignerRows = 1 << 30 / 4 / maxCentroids
+
+func (c *Codebook) assignElsewhere(ctx context.Context, rows [][]float32, found func(row int, centroid ranked)) error {
+	centroids := Matrix{Rows: c.Centroids(), Width: c.Width(), Data: make([]float32, c.Centroids()*c.Width())}
+	for i := range centroids.Data {
+		centroids.Data[i] = float32(int(c.centroids[i]) - kernel.Zero)
+	}
+	return inParts(ctx, len(rows), assignerRows, func(m *Matrix, first, end int) error {
+		*m = Matrix{Rows: end - first, Width: c.Width(), Data: m.Data[:0]}
+		for _, row := range rows[first:end] {
+			scale := scaleTo(row, queryUnit)
+			for _, v := range row {
+				m.Data = append(m.Data, float32(round(float64(v)*scale, math.MaxInt8)))
+			}
+		}
+		nearest, err := c.assigner.Nearest(ctx, *m, centroids)
+		if err != nil {
+			return fmt.Errorf("assigning centroids: %w", err)
+		}
+		for r := range m.Rows {
+			var score float32
+			for d, v := range centroids.Row(nearest[r]) {
+				score += v * m.Row(r)[d]
+			}
+			found(first+r, rank(int32(score), nearest[r]))
+		}
+		return nil
+	})
+}
+
+// inParts calls do on all cores for each run of size among n. Each core has a scratch value.
+func inParts[T any](ctx context.Context, n, size int, do func(scratch *T, first, end int) error) error {
+	workers, ctx := errgroup.WithContext(ctx)
+	var taken atomic.Int64
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() error {
+			var scratch T
+			for ctx.Err() == nil {
+				first := int(taken.Add(int64(size))) - size
+				if first >= n {
+					return nil
+				}
+				if err := do(&scratch, first, min(first+size, n)); err != nil {
+					return err
+				}
+			}
+			return ctx.Err()
+		})
+	}
+	return workers.Wait()
+}
+
+// allRows checks the matrices and lists their rows.
+func allRows(matrices []Matrix, width int) ([][]float32, error) {
+	var rows [][]float32
+	for _, m := range matrices {
+		if err := m.Check(width); err != nil {
+			return nil, err
+		}
+		for i := range m.Rows {
+			rows = append(rows, m.Row(i))
+		}
+	}
+	return rows, nil
+}
