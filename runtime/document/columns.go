@@ -35,8 +35,14 @@ func headerKey(header string) string {
 	}, strings.ToLower(norm.NFC.String(header)))
 }
 
+// looseKey is also without the punctuation of "Inv. No:".
 func looseKey(header string) string {
-	return strings.NewReplacer(".", "", ":", "").Replace(headerKey(header))
+	return strings.TrimSuffix(strings.ReplaceAll(headerKey(header), ".", ""), ":")
+}
+
+func speaksOfPictures(header string) bool {
+	header = strings.ToLower(header)
+	return slices.ContainsFunc(pictureWords, func(word string) bool { return strings.Contains(header, word) })
 }
 
 func dotted(name string) string { return strings.ReplaceAll(name, pathSeparator, ".") }
@@ -139,7 +145,7 @@ func (c *columns) guess(header []string) {
 		}
 		key := looseKey(h)
 		c.text = append(c.text, column{i, strings.TrimSuffix(label(dotted(h)), ":")})
-		c.photos[i] = slices.ContainsFunc(pictureWords, func(word string) bool { return strings.Contains(key, word) })
+		c.photos[i] = speaksOfPictures(h)
 		if !strings.Contains(h, pathSeparator) {
 			keys[i] = key
 		}

@@ -18,7 +18,7 @@ type tableRow struct {
 // table writes a table whose header may or may not be marked.
 func (o *outline) table(rows []tableRow) {
 	o.endParagraph()
-	rows = slices.DeleteFunc(rows, func(r tableRow) bool { return filled(r.cells) == 0 && r.pictures == nil })
+	rows = slices.DeleteFunc(rows, func(r tableRow) bool { return len(r.cells) == 0 || filled(r.cells) == 0 && r.pictures == nil })
 	for len(rows) > 1 && len(rows[0].cells) == 1 { // a title
 		o.rows(nil, rows[:1])
 		rows = rows[1:]
@@ -30,7 +30,37 @@ func (o *outline) table(rows []tableRow) {
 	body := slices.DeleteFunc(slices.Clone(rows[n:]), func(r tableRow) bool { // as repeated on each page
 		return r.pictures == nil && slices.ContainsFunc(rows[:n], func(h tableRow) bool { return slices.Equal(h.cells, r.cells) })
 	})
+	if header == nil {
+		body = splitGallery(body)
+	}
 	o.rows(header, body)
+	// The name of an empty column would be lost, and the header may have been misjudged.
+	used := make([]bool, len(header))
+	for _, r := range body {
+		for i := range min(len(r.cells), len(used)) {
+			used[i] = used[i] || r.cells[i] != "" && len(r.cells) > 1
+		}
+	}
+	for i, name := range header {
+		if !used[i] && !speaksOfPictures(name) {
+			o.write(name)
+			o.endParagraph()
+		}
+	}
+}
+
+// splitGallery makes a row of each cell where every cell has its own picture.
+func splitGallery(rows []tableRow) (split []tableRow) {
+	for _, r := range rows {
+		if len(r.pictures) < 2 || len(r.pictures) != filled(r.cells) {
+			split = append(split, r)
+			continue
+		}
+		for i, cell := range slices.DeleteFunc(r.cells, func(cell string) bool { return cell == "" }) {
+			split = append(split, tableRow{cells: []string{cell}, place: r.place, pictures: r.pictures[i : i+1]})
+		}
+	}
+	return split
 }
 
 // gridHeader returns the names of the columns, and how many rows hold them.
@@ -41,14 +71,15 @@ func gridHeader(rows []tableRow) (header []string, n int) {
 	if joined := stacked(rows[0].cells, rows[1].cells); joined != nil && len(rows) > 2 {
 		return joined, 2
 	}
-	if marked := slices.IndexFunc(rows, func(r tableRow) bool { return !r.header }); marked > 0 && marked <= 4 {
-		for ; n < marked && (n == 0 || len(rows[n].cells) > 1); n++ {
+	if marked := slices.IndexFunc(rows, func(r tableRow) bool { return !r.header }); marked > 0 && marked <= 4 && !isValue(rows[0].cells[0]) {
+		for ; n < marked && (n == 0 || len(rows[n].cells) > 1 && !isValue(rows[n].cells[0])); n++ {
 			header = joinHeaders(header, rows[n].cells)
 		}
 		return header, n
 	}
 	first := rows[0].cells
-	if rows[0].pictures != nil || !looksLikeHeader(first) || slices.ContainsFunc(first, endsInColon) || len(first) == 2 && isPairs(rows) {
+	isText := func(cell string) bool { return endsInColon(cell) || strings.Count(cell, " ") > 7 }
+	if rows[0].pictures != nil || !looksLikeHeader(first) || slices.ContainsFunc(first, isText) || len(first) == 2 && isPairs(rows) {
 		return nil, 0
 	}
 	return first, 1
@@ -81,7 +112,8 @@ func isPairs(rows []tableRow) bool {
 }
 
 // rows writes each row as a paragraph that names its columns, so that it can be
-// read wherever the table is cut. A row with a picture is a passage by itself.
+// read wherever the table is cut. A row with a picture is a passage by itself,
+// unless that is on the web, as badges are.
 func (o *outline) rows(header []string, rows []tableRow) {
 	names := make([]string, len(header))
 	for i := range header {
@@ -92,7 +124,7 @@ func (o *outline) rows(header []string, rows []tableRow) {
 			return
 		}
 		text := rowText(names, r.cells)
-		alone := text != "" && slices.ContainsFunc(r.pictures, func(p Picture) bool { return p.Ref != "" || p.Data != nil })
+		alone := text != "" && slices.ContainsFunc(r.pictures, func(p Picture) bool { return p.Data != nil || p.Ref != "" && !strings.Contains(p.Ref, "//") })
 		if alone {
 			o.endPassage()
 		}

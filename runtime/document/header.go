@@ -12,6 +12,7 @@ import (
 type row struct {
 	number int
 	cells  []string
+	width  int // with the empty cells at its end
 }
 
 // maxNotes is how many rows may stand above a header that no mapping names.
@@ -151,8 +152,14 @@ func stacked(upper, lower []string) []string {
 func joinHeaders(upper, lower []string) []string {
 	joined := make([]string, max(len(upper), len(lower)))
 	for i := range joined {
-		if joined[i] = cellAt(upper, i); !strings.HasSuffix(" "+joined[i], " "+cellAt(lower, i)) {
-			joined[i] = trim(joined[i] + " " + cellAt(lower, i))
+		group, name := cellAt(upper, i), cellAt(lower, i)
+		switch key := looseKey(name); {
+		case strings.HasSuffix(" "+group, " "+name):
+			joined[i] = group
+		case (slices.Contains(idHeaders, key) || slices.Contains(titleHeaders, key)) && !slices.Contains(joined[:i], name):
+			joined[i] = name // it is known by itself
+		default:
+			joined[i] = trim(group + " " + name)
 		}
 	}
 	return joined

@@ -70,7 +70,7 @@ func writeHTML(o *outline, markup string, page bool) error {
 		case n.Type != html.ElementNode || n.Namespace != "":
 		case n.DataAtom == atom.Title && title == "":
 			title = textOf(n)
-		case n.DataAtom == atom.Main || attr(n, "role") == "main":
+		case isMain(n):
 			w.hasMain = true
 		}
 	}
@@ -183,7 +183,7 @@ func (w *htmlWriter) element(n *html.Node) {
 }
 
 func (w *htmlWriter) container(n *html.Node) {
-	if n.DataAtom == atom.Main || n.DataAtom == atom.Article || n.DataAtom == atom.Section || attr(n, "role") == "main" {
+	if isMain(n) || n.DataAtom == atom.Article || n.DataAtom == atom.Section {
 		w.inContent++
 		defer func() { w.inContent-- }()
 	}

@@ -151,11 +151,17 @@ func (w *htmlWriter) isFurniture(n *html.Node) bool {
 		// A closed tab or fold holds content.
 		return role != "tabpanel" && !hasName(n, "tab", "tabs", "accordion", "collapse") && !contains(n, atom.Table, atom.Main)
 	case n.DataAtom == atom.Button:
-		return strings.Count(textOf(n), " ") < 2 && !strings.HasPrefix(n.Parent.Data, "h") && n.Parent.DataAtom != atom.Th
+		// One that opens a fold, or sorts a column, is that fold's or column's name.
+		if slices.Contains([]atom.Atom{atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Th}, n.Parent.DataAtom) {
+			return textOf(n) != textOf(n.Parent)
+		}
+		return strings.Count(textOf(n), " ") < 2
 	case n.Data == linkTag && strings.HasPrefix(attr(n, "href"), "#") && !contains(n, atom.Img) &&
 		!strings.ContainsFunc(textOf(n), func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }):
 		return true // a heading's link to itself
 	case w.inContent > 0:
+	case w.hasMain && (hasName(n, navigationNames...) || hasName(n, "popup", "modal", "cookie", "consent")) && !holdsMain(n):
+		return true
 	case n.DataAtom == atom.Footer:
 		return n.Parent.DataAtom != atom.Blockquote && n.Parent.DataAtom != atom.Figure && !contains(n, atom.Table)
 	case n.DataAtom == atom.Header || role == "banner":
@@ -164,6 +170,17 @@ func (w *htmlWriter) isFurniture(n *html.Node) bool {
 		return share(n, linkTag) > 0.5
 	}
 	return hasName(n, navigationNames...) && share(n, linkTag) > 0.7 && !contains(n, atom.H1, atom.Main, atom.Article)
+}
+
+func isMain(n *html.Node) bool { return n.DataAtom == atom.Main || attr(n, "role") == "main" }
+
+func holdsMain(n *html.Node) bool {
+	for d := range n.Descendants() {
+		if isMain(d) {
+			return true
+		}
+	}
+	return isMain(n)
 }
 
 // hasName looks for words in an element's class and id.

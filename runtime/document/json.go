@@ -175,7 +175,7 @@ func (j *jsonReader) outermost() error {
 		return err
 	}
 	keyed := len(w.places) > 1 && !slices.ContainsFunc(w.names, func(name string) bool { return !strings.Contains(name, pathSeparator) })
-	if keyed && (!j.mapped || len(resolve(w.names, j.mapping).absent) == len(resolve(nil, j.mapping).absent)) {
+	if keyed && !j.maps(w.names...) {
 		return j.keyed(&w)
 	}
 	r := j.objects.record(&w.object, false)
@@ -201,11 +201,11 @@ func (j *jsonReader) members(w *wrapper, path string) error {
 		if path == "" {
 			w.places[key] = j.place()
 		}
-		if kind != '{' && kind != '[' || identified || d.StackDepth() > 2 || j.mapped && len(resolve([]string{name}, j.mapping).absent) < len(resolve(nil, j.mapping).absent) {
+		if kind != '{' && kind != '[' || identified || d.StackDepth() > 2 || j.maps(name) {
 			if err := w.read(d, name); err != nil {
 				return err
 			}
-			identified = identified || slices.Contains(idHeaders, looseKey(key)) || j.mapped && headerKey(key) == headerKey(j.mapping.ID)
+			identified = identified || !j.mapped && slices.Contains(idHeaders, looseKey(key)) || findColumn([]string{key}, j.mapping.ID) != nil
 			if kind == '"' && !j.mapped && slices.Contains(titleHeaders, looseKey(key)) {
 				title = label(w.values[len(w.values)-1])
 			}

@@ -155,3 +155,8 @@ func (s *objects) check() error {
 	}
 	return nil
 }
+
+// maps says whether the mapping names any of some fields.
+func (s *objects) maps(names ...string) bool {
+	return slices.ContainsFunc(s.mapping.named(), func(name string) bool { return findColumn(names, name) != nil })
+}

@@ -101,6 +101,8 @@ func withPDF(ctx context.Context, data []byte, use func(*pdfFile) error) (err er
 	if err != nil {
 		return fmt.Errorf("starting the PDF engine: %w", err)
 	}
+	source := bytes.NewReader(data)
+	defer source.Reset(nil) // the library keeps the reader of an instance that is killed
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	f := &pdfFile{Pdfium: instance, watchdog: time.AfterFunc(MaxPDFPageTime, func() {
@@ -126,7 +128,7 @@ func withPDF(ctx context.Context, data []byte, use func(*pdfFile) error) (err er
 			err = context.Cause(ctx)
 		}
 	}()
-	opened, err := f.OpenDocument(&requests.OpenDocument{FileReader: bytes.NewReader(data), FileReaderSize: int64(len(data))})
+	opened, err := f.OpenDocument(&requests.OpenDocument{FileReader: source, FileReaderSize: source.Size()})
 	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
 		return errors.New("encrypted; save it with no password")
 	}

@@ -17,6 +17,9 @@ func (s stack) last() fragment { return s.lines[len(s.lines)-1] }
 // band is stacks that stand side by side. With more than one it may be a table's row.
 type band []stack
 
+// maxBand bounds a band's stacks and a stack's lines, whose work grows with their square.
+const maxBand = 256
+
 func (b band) page() int { return b[0].lines[0].page }
 
 func (b band) bounds() box {
@@ -29,6 +32,10 @@ func (b band) bounds() box {
 
 func (b band) bold() bool {
 	return !slices.ContainsFunc(b, func(s stack) bool { return !s.lines[0].bold })
+}
+
+func (b band) isGallery() bool {
+	return !slices.ContainsFunc(b, func(s stack) bool { return s.lines[0].pictures == nil })
 }
 
 // linePitch is the usual distance between the lines of a paragraph, in ems.
@@ -59,11 +66,11 @@ func bands(fragments []fragment, pitch float64) (all []band) {
 				(s.right > fragments[i+1].left || endsInColon(above.text) || endsSentence(above.text))
 			underOwn := len(*b) == 1 || f.left > (*b)[len(*b)-2].right
 			switch {
-			case drop > 0.5 && drop < 1.15*pitch && above.across(f.box) > 0 && above.size == f.size && above.bold == f.bold && underOwn && !startsRow:
+			case drop > 0.5 && drop < 1.15*pitch && above.across(f.box) > 0 && above.sizeLike(f) && above.bold == f.bold && underOwn && !startsRow && len(s.lines) < maxBand:
 				s.box, s.lines = s.union(f.box), append(s.lines, f)
 				continue
-			case f.left >= s.right && s.union((*b)[0].box).along(f.box) > -f.size/2 && f.turns == above.turns && len(*b) < MaxColumns,
-				f.left >= s.right && f.bottom >= s.top && f.bottom-s.top < 4*f.size && s.width() < 12*f.size: // a tall cell beside one set at its foot
+			case f.left >= s.right && s.union((*b)[0].box).along(f.box) > -f.size/2 && f.turns == above.turns && len(*b) < maxBand,
+				f.left >= s.right && f.bottom >= s.top && f.bottom-s.top < 4*f.size && s.width() < 12*f.size && len(*b) < maxBand: // a tall cell beside one set at its foot
 				*b = append(*b, stack{f.box, []fragment{f}})
 				continue
 			}
@@ -76,7 +83,7 @@ func bands(fragments []fragment, pitch float64) (all []band) {
 // tableLength returns how many of the first bands are the rows of one table.
 func tableLength(bands []band) int {
 	n, gap := 0, math.Inf(1)
-	for ; n < len(bands) && len(bands[n]) > 1 && !isColumnsOfProse(bands[n]); n++ {
+	for ; n < len(bands) && len(bands[n]) > 1 && !isProse(bands[n]); n++ {
 		if n == 0 {
 			continue
 		}
@@ -97,8 +104,10 @@ func tableLength(bands []band) int {
 	return n
 }
 
-func isColumnsOfProse(b band) bool {
-	return !slices.ContainsFunc(b, func(s stack) bool { return len(s.lines) < 4 || s.width() < 12*s.lines[0].size })
+// isProse knows a page's columns, and a line of a table of contents.
+func isProse(b band) bool {
+	return slices.ContainsFunc(b, func(s stack) bool { return strings.Contains(s.last().text, leader) }) ||
+		!slices.ContainsFunc(b, func(s stack) bool { return len(s.lines) < 4 || s.width() < 12*s.lines[0].size })
 }
 
 // aligned says whether two rows have their cells in the same columns, whatever the page's margin.
@@ -138,6 +147,7 @@ func (w *pdfWriter) tableRows(bands []band) (rows []tableRow, columns band) {
 			}
 		}
 	}
+	continued := 0
 	for _, b := range bands {
 		row := tableRow{cells: w.spread(nil, "", len(columns)), header: b.bold(), place: b.page()}
 		for i, s := range b {
@@ -149,14 +159,15 @@ func (w *pdfWriter) tableRows(bands []band) (rows []tableRow, columns band) {
 			}
 		}
 		// Some programs draw a row line by line, so that its cells go on in the next band.
-		if n := len(rows); n > 0 && row.cells[0] == "" && !slices.ContainsFunc(row.cells, func(c string) bool { return c != "" && !startsLower(c) }) {
+		if n := len(rows); n > 0 && row.cells[0] == "" && continued < maxBand && !slices.ContainsFunc(row.cells, func(c string) bool { return c != "" && !startsLower(c) }) {
 			for i, cell := range row.cells {
 				rows[n-1].cells[i] = w.joinLines(rows[n-1].cells[i], cell)
 			}
 			rows[n-1].pictures = append(rows[n-1].pictures, row.pictures...)
+			continued++
 			continue
 		}
-		if rows = append(rows, row); w.full() {
+		if rows, continued = append(rows, row), 0; w.full() {
 			break
 		}
 	}

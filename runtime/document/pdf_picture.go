@@ -28,8 +28,9 @@ type pdfPicture struct {
 type pictureKey [sha256.Size]byte
 
 const (
-	maxPageObjects = 100_000 // are looked at for pictures
-	maxRenderSide  = 1024    // pixels, which is more than an encoder takes
+	maxPageObjects  = 100_000 // are looked at for pictures
+	maxPagePictures = 1000
+	maxRenderSide   = 1024 // pixels, which is more than an encoder takes
 )
 
 // pagePictures returns a page's pictures, without icons and rules.
@@ -55,7 +56,7 @@ func (r *pdfReader) pagePictures(f *pdfFile, page requests.Page, bounds box) (pi
 				}
 			}
 			p := pdfPicture{box: boxOf(rect)}
-			if isOrnament(p.width(), p.height(), minPicturePoints) {
+			if isOrnament(p.width(), p.height(), minPicturePoints) || len(pictures) == maxPagePictures {
 				return
 			}
 			if p.area() < 0.85*bounds.area() {
@@ -169,7 +170,7 @@ func tiePictures(page *pdfPage, body float64) (loose []Picture) {
 		for i, f := range page.fragments {
 			below, gap := f.top < p.bottom+f.size/2, max(0, -p.along(f.box))
 			isCaption := below && gap < 2*f.size && f.size <= 1.1*body &&
-				(namesFigure(f.text) || p.across(f.box) > 0 && standsAlone(page.fragments, i))
+				(namesFigure(f.text) || p.across(f.box) > 0 && looksLikeHeading(f.text) && standsAlone(page.fragments, i))
 			distance := gap + max(0, -p.across(f.box))/4
 			switch {
 			case isCaption:

@@ -1,7 +1,6 @@
 package document
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -44,7 +43,7 @@ func writePDF(o *outline, pages []pdfPage, bookmarks map[string]int) {
 	o.picture(loose...)
 	for len(all) > 0 && !o.full() {
 		n := tableLength(all)
-		if n > 1 || n == 1 && w.header != nil && len(all[0]) == len(w.columns) {
+		if n > 1 || n == 1 && (w.header != nil && len(all[0]) == len(w.columns) || all[0].isGallery()) {
 			w.tableBands(all[:n])
 		} else {
 			w.prose(all[0])
@@ -69,8 +68,6 @@ func (w *pdfWriter) tableBands(bands []band) {
 	w.table(rows)
 }
 
-var leaders = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`( ?\.){5,} ?`) })
-
 // prose writes a band that is no row of a table.
 func (w *pdfWriter) prose(b band) {
 	if len(b) > 1 && !slices.ContainsFunc(b, func(s stack) bool { return len(s.lines) > 1 }) { // one line with wide gaps
@@ -91,9 +88,6 @@ func (w *pdfWriter) prose(b band) {
 			w.header = nil
 		}
 		for i, line := range s.lines {
-			if strings.Contains(line.text, "...") || strings.Contains(line.text, ". . .") {
-				line.text = leaders().ReplaceAllString(line.text, " … ")
-			}
 			if depth := w.bookmarks[headerKey(line.text)]; i == 0 && depth > 0 && !w.continues(&line, true) {
 				w.headingLines(s.lines[:1], line.text, minorLevel+depth)
 				continue
@@ -106,15 +100,15 @@ func (w *pdfWriter) prose(b band) {
 // headingOf returns a level above zero if a stack's type sets it off as a heading.
 func (w *pdfWriter) headingOf(s stack) (text string, level int) {
 	first := s.lines[0]
-	if len(s.lines) > 3 || first.size < w.body || first.size < 1.15*w.body && !first.bold {
+	if len(s.lines) > 3 || first.size < w.body || first.size < headingScale*w.body && !first.bold {
 		return "", 0
 	}
 	for _, line := range s.lines {
 		text = w.joinLines(text, line.text)
 	}
 	depth := w.bookmarks[headerKey(text)]
-	switch large := first.size >= 1.15*w.body; {
-	case len(text) > maxLabelBytes || !strings.ContainsFunc(text, unicode.IsLetter):
+	switch large := first.size >= headingScale*w.body; {
+	case len(text) > maxLabelBytes || strings.Contains(text, leader) || !strings.ContainsFunc(text, unicode.IsLetter):
 	case large && (depth > 0 || !strings.HasSuffix(text, ".") || looksLikeHeading(text)):
 		return text, minorLevel - int(2*first.size)
 	case depth > 0:
@@ -140,7 +134,7 @@ func (w *pdfWriter) headingLines(lines []fragment, text string, level int) {
 // apart starts a stack: it follows a gap, or a column's or page's end.
 func (w *pdfWriter) continues(next *fragment, apart bool) bool {
 	line := w.open
-	if line == nil || next == nil || line.size != next.size {
+	if line == nil || next == nil || !line.sizeLike(*next) || strings.Contains(line.text, leader) {
 		return false
 	}
 	word, _, _ := strings.Cut(next.text, " ")

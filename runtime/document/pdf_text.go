@@ -2,8 +2,10 @@ package document
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/klippa-app/go-pdfium/references"
@@ -51,14 +53,23 @@ type fragment struct {
 	pictures []Picture
 }
 
+// sizeLike allows for a line that starts in another font, such as that of code.
+func (f fragment) sizeLike(g fragment) bool {
+	return max(f.size, g.size) < headingScale*min(f.size, g.size)
+}
+
+// headingScale is how much larger than the body's a heading's type is.
+const headingScale = 1.15
+
 // cellGap is the least gap between cells, in ems. A justified line's are narrower.
 const cellGap = 0.95
 
 // textPage reads characters by their index.
 type textPage struct {
 	*pdfFile
-	ref   references.FPDF_TEXTPAGE
-	chars []rune
+	ref    references.FPDF_TEXTPAGE
+	chars  []rune
+	widths map[glyph]float64 // of those that were measured
 
 	fragments   []fragment
 	text        []byte // of the last fragment
@@ -66,9 +77,14 @@ type textPage struct {
 	word        box    // its last word
 }
 
+type glyph struct {
+	char   rune
+	height int // in quarter points
+}
+
 // pageText returns a page's fragments, and the quarter turns that set most of them upright.
 func (f *pdfFile) pageText(page requests.Page) ([]fragment, int) {
-	t := textPage{pdfFile: f, ref: must(f.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: page})).TextPage}
+	t := textPage{pdfFile: f, widths: map[glyph]float64{}, ref: must(f.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: page})).TextPage}
 	t.readChars()
 	for start := 0; start < len(t.chars); {
 		if isBlank(t.chars[start]) {
@@ -113,7 +129,9 @@ func (t *textPage) readChars() {
 }
 
 func (t *textPage) charBox(i int) box {
-	return boxOf(orZero(t.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: t.ref, Index: i})).Rect)
+	b := boxOf(orZero(t.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: t.ref, Index: i})).Rect)
+	t.widths[glyph{t.chars[i], int(4 * b.height())}] = b.width()
+	return b
 }
 
 func (t *textPage) isBold(i int) bool {
@@ -133,12 +151,15 @@ func (t *textPage) typeOf(i int) (size float64, turns int) {
 
 // addWord asks for the boxes of a word's ends alone, since each call into the engine is slow.
 func (t *textPage) addWord(start, end int) {
-	first := t.charBox(start)
-	last := first
-	if end > start+1 {
-		last = t.charBox(end - 1)
+	text, last := t.chars[start:end], t.charBox(end-1)
+	first := last
+	if len(text) > 1 {
+		if word, ok := t.nextInLine(text, last); ok {
+			t.add(start, end, word)
+			return
+		}
+		first = t.charBox(start)
 	}
-	text := t.chars[start:end]
 	exponent := slices.ContainsFunc(text[1:], unicode.IsDigit) &&
 		(first.height() > 1.2*last.height() || !unicode.IsDigit(text[len(text)-1]) && unicode.IsDigit(text[0]))
 	// With no space between them, the ends may still be of two cells or two lines.
@@ -149,6 +170,21 @@ func (t *textPage) addWord(start, end int) {
 	for i := start; i < end; i++ {
 		t.add(i, i+1, t.charBox(i))
 	}
+}
+
+// nextInLine works out a word's box from its last character's, if the known
+// widths of its letters leave no room for a wide gap before it.
+func (t *textPage) nextInLine(text []rune, last box) (word box, ok bool) {
+	if len(t.text) == 0 || last.bottom != t.word.bottom || last.top != t.word.top || slices.ContainsFunc(text, unicode.IsDigit) {
+		return word, false
+	}
+	word = last
+	word.left = last.right
+	for _, r := range text {
+		word.left -= t.widths[glyph{r, int(4 * last.height())}]
+	}
+	gap := word.left - t.word.right
+	return word, gap > 0 && gap < 0.8*cellGap*t.fragments[len(t.fragments)-1].size
 }
 
 func (t *textPage) add(start, end int, word box) {
@@ -165,8 +201,12 @@ func (t *textPage) add(start, end int, word box) {
 		f := &t.fragments[len(t.fragments)-1]
 		upright := word.turned(f.turns)
 		gap := upright.left - t.word.right
-		// A bullet or a number stays with what it leads.
-		if f.levelWith(upright) && gap > -f.size && (gap < cellGap*f.size || gap < 4*f.size && isMarker(string(t.text[:min(len(t.text), 16)]))) {
+		marker := len(t.text) <= 8 && isMarker(string(t.text))
+		if f.levelWith(upright) && gap > -f.size && (gap < cellGap*f.size || marker && gap < 4*f.size) {
+			if marker { // it stays with what it leads, and takes its type
+				f.size, _ = t.typeOf(start)
+				f.bottom, f.top, t.first = upright.bottom, upright.top, start
+			}
 			small := upright.height() < 0.85*f.height() && upright.bottom > f.bottom+0.2*f.size
 			if small {
 				text = raised(text)
@@ -185,6 +225,11 @@ func (t *textPage) add(start, end int, word box) {
 	t.fragments = append(t.fragments, fragment{box: t.word, size: size, turns: turns})
 }
 
+// leader stands for the dots that lead the eye along a line.
+const leader = " … "
+
+var leaderDots = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`( ?\.){5,} ?`) })
+
 var ligatures = strings.NewReplacer("ﬀ", "ff", "ﬁ", "fi", "ﬂ", "fl", "ﬃ", "ffi", "ﬄ", "ffl")
 
 func (t *textPage) endFragment() {
@@ -193,6 +238,9 @@ func (t *textPage) endFragment() {
 	}
 	f := &t.fragments[len(t.fragments)-1]
 	f.text, f.bold = ligatures.Replace(string(t.text)), t.isBold(t.first) && t.isBold(t.last)
+	if strings.Contains(f.text, "...") || strings.Contains(f.text, ". . .") {
+		f.text = leaderDots().ReplaceAllString(f.text, leader)
+	}
 	t.text = t.text[:0]
 }
 

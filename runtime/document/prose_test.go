@@ -19,7 +19,7 @@ const page = `<!doctype html>
 <html><head><title>Zephyr | Acme</title><style>p { color: red }</style></head>
 <body><header><a href="/"><img src="logo.png" alt="Acme"></a> <a href="/shop">Shop</a></header>
 <nav><a href="/">Home</a></nav><div class="site-menu"><a href="/a">Pumps</a> <a href="/b">Valves</a></div>
-<main><h1>Zephyr<a href="#top">¶</a></h1>
+<div id="cookie-note">We use cookies.</div><div class="with-sidebar"><main><h1>Zephyr<a href="#top">¶</a></h1>
 <script>track("<p>")</script><p hidden>Draft</p>
 <p>It lifts 10<sup>3</sup> l &amp; <b>never
 rusts</b>.<button>Copy</button></p>
@@ -62,6 +62,11 @@ func TestHTMLContents(t *testing.T) {
 	} {
 		assert.Equal(t, want, readWhole(t, "a.html", markup).contents(), "%.200s", markup)
 	}
+}
+
+func TestAGalleryGivesEachPictureItsOwnName(t *testing.T) {
+	assert.Equal(t, []string{"a.jpg (Nut) a: Nut", "b.jpg (Bolt) a: Bolt"},
+		readWhole(t, "a.html", "<table><tr><td><img src=a.jpg><br>Nut<td><img src=b.jpg><br>Bolt</table>").pictures())
 }
 
 func noise(t testing.TB) []byte {

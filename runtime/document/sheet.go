@@ -21,6 +21,7 @@ type sheet struct {
 	sample     []row
 	sampleSize int
 	header     []string
+	width      int      // of the header, with its unnamed columns
 	units      []string // from a row under the header
 	columns    *columns
 	fileTitle  string
@@ -44,10 +45,11 @@ func (s *sheet) add(number int, cells []string) error {
 	if width == 0 {
 		return nil
 	}
+	r := row{number, cells[:width], len(cells)}
 	if s.columns != nil {
-		return s.emit(row{number, cells[:width]})
+		return s.emit(r)
 	}
-	s.sample = append(s.sample, row{number, cells[:width]})
+	s.sample = append(s.sample, r)
 	for _, cell := range cells {
 		s.sampleSize += len(cell)
 	}
@@ -68,6 +70,9 @@ func (s *sheet) flush() (err error) {
 		s.header, data = guessHeader(rows)
 	} else if s.header, data, err = mappedHeader(rows, s.mapping); err != nil {
 		return err
+	}
+	if data > 0 {
+		s.width = rows[data-1].width
 	}
 	s.columns, s.fileTitle = resolve(s.header, s.mapping), s.file.title()
 	if rows = rows[data:]; s.header != nil && len(rows) > 1 && areUnits(rows[0].cells, rows[1].cells) {
@@ -128,7 +133,7 @@ func (s *sheet) emit(r row) error {
 		for i := len(c.text); i < len(r.cells); i++ {
 			c.text = append(c.text, column{index: i})
 		}
-	case s.delimited: // a column that is left out may have moved under one that is read
+	case s.delimited && r.width > s.width: // a column that is left out may have moved under one that is read
 		return s.file.emit(Document{}, &PartError{Place: place, Err: errors.New("it has more cells than the header; put quotes around a value that holds the separator")})
 	}
 	record := s.columns.record(r.cells, s.fileTitle)

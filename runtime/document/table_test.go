@@ -106,6 +106,7 @@ func TestAColumnThatIsLeftOutReachesNothing(t *testing.T) {
 		assert.Contains(t, fmt.Sprint(r.leftOut, r.err), c[2])
 		assert.NotContains(t, fmt.Sprint(r.passages, r.leftOut, r.err), "48000")
 	}
+	assert.Equal(t, "Nut: Nut", readWhole(t, "a.csv", "Name,\nNut,48000", Table{Title: "Name"}).contents(), "an unnamed column")
 	assert.ErrorContains(t, read(t, "a.csv", inventory, Table{Pictures: []string{"Foto 2"}}).err, "names no column for the id")
 }
 
