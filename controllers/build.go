@@ -82,6 +82,11 @@ func (p *indexing) nextStep(bundle *v1alpha1.Bundle, b *v1alpha1.Build, terms st
 	work := jobspec.Build{Model: bundle.Digest, Checkpoint: b.Checkpoint, Parts: b.Parts}
 	if sharded := b.Sharded; sharded == nil {
 		work.Previous, work.Sources, work.Shards = p.previous(bundle), p.sources, int(p.kb.Spec.Build.Shards)
+		for i, s := range p.kb.Status.Sources {
+			if s.Passages > 0 && !p.kb.Spec.Sources[i].AllowEmpty {
+				work.NotEmpty = append(work.NotEmpty, s.Name)
+			}
+		}
 		t.inputs, t.terms, t.files = p.kb.Status.Inputs, terms, p.files
 	} else {
 		if work.Step, work.Shards = jobspec.StepEncode, int(sharded.Shards); sharded.Encoded {
@@ -156,6 +161,9 @@ func (p *indexing) publish(encoders v1alpha1.Encoders, inputs string, r *jobspec
 		x.Sources = append(x.Sources, v1alpha1.IndexedSource{
 			Name: s.Name, Revision: s.Revision, Files: int64(s.Files), Documents: int64(s.Documents), Passages: int64(s.Passages),
 		})
+		if seen := entry(p.kb.Status.Sources, s.Name); seen != nil {
+			seen.Passages = int64(s.Passages)
+		}
 	}
 	p.endBuild(encoders)
 	old := p.kb.Status.IndexFor(encoders)

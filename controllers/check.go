@@ -139,7 +139,8 @@ func (p *indexing) check(ctx context.Context) error {
 		return stalled(v1alpha1.ReasonJobFailed, "Job %s checked other sources; delete the Job to try again", t.job.Name)
 	}
 	for _, answer := range answers {
-		*entry(status.Sources, answer.Name) = v1alpha1.SourceStatus(answer)
+		s := entry(status.Sources, answer.Name)
+		s.Revision, s.Error = answer.Revision, answer.Error
 	}
 	if next.Time = metav1.NowMicro(); last != nil {
 		next.Round = last.Round

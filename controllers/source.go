@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -68,7 +69,8 @@ func (p *indexing) locateSources(ctx context.Context) error {
 		if err != nil && asSetback(err) == nil {
 			return err
 		}
-		entries[i] = v1alpha1.SourceStatus{Name: spec.Name, Revision: s.Pinned()}
+		last := cmp.Or(entry(status.Sources, spec.Name), &v1alpha1.SourceStatus{})
+		entries[i] = v1alpha1.SourceStatus{Name: spec.Name, Revision: s.Pinned(), Passages: last.Passages}
 		switch {
 		case err != nil:
 			entries[i].Error, setbacks = clip(err.Error()), append(setbacks, err)
@@ -76,9 +78,7 @@ func (p *indexing) locateSources(ctx context.Context) error {
 				status.Check = nil // the error has taken the place of its answer
 			}
 		case polled(spec) && status.Check != nil:
-			if checked := entry(status.Sources, spec.Name); checked != nil {
-				entries[i] = *checked
-			}
+			entries[i].Revision, entries[i].Error = last.Revision, last.Error
 		}
 		p.sources = append(p.sources, s)
 	}

@@ -192,12 +192,20 @@ func TestFailingOrEmptySourceDeletesNothing(t *testing.T) {
 	require.NoError(t, err)
 	require.NotContains(t, string(written), token)
 
+	w.store.Lose() // and with it, the index that knew the source had knowledge
+	w.until("the index is found lost", func() bool { return len(w.indexes()) == 0 })
+	w.checkNow()
+	w.expect(kb, failed, jobspec.ReasonEmptySource)
+	require.Empty(t, w.indexes())
+
 	w.patch(kb, withSecret, true, p.url)
 	w.next(release)
 	require.Zero(t, w.indexes()[0].Passages)
 
 	w.patch(kb, "spec: {sources: [{name: web, exclude: ['[a'], http: {url: %q}}]}", p.url)
 	require.Regexp(t, `source web: pattern "\[a"`, w.expect(kb, failed, v1alpha1.ReasonInvalidSource))
+	w.patch(kb, "spec: {sources: [{name: notes, inline: [{name: a.txt, text: a}], metadata: {a: %s}}]}", strings.Repeat("a", jobspec.MaxSpecBytes))
+	require.Contains(t, w.expect(kb, failed, v1alpha1.ReasonInvalidSource), "over 120 KiB")
 }
 
 func TestVolumeIsReadWithItsPatternsAndTables(t *testing.T) {

@@ -126,6 +126,9 @@ type SourceStatus struct {
 	// Revision is empty if the source cannot tell.
 	// +optional
 	Revision string `json:"revision,omitempty"`
+	// Passages is what the last build found in it.
+	// +optional
+	Passages int64 `json:"passages,omitempty"`
 	// Error says why it could not be read.
 	// +optional
 	Error string `json:"error,omitempty"`

@@ -84,7 +84,9 @@ func (x *index) step(ctx context.Context, spec *jobspec.Build, sources []knowled
 	case jobspec.StepFinish:
 		report, err = knowledge.Finish(ctx, x.dir, opts)
 	default:
-		report, err = knowledge.Sync(ctx, x.dir, sources, opts)
+		if report, err = knowledge.Sync(ctx, x.dir, sources, opts); err == nil {
+			err = checkNotEmpty(report, spec.NotEmpty)
+		}
 	}
 	if err != nil {
 		return nil, nil, err
@@ -92,6 +94,15 @@ func (x *index) step(ctx context.Context, spec *jobspec.Build, sources []knowled
 	x.progress.set("storing", 0, 0)
 	tree, err = keep(ctx)
 	return tree, report, err
+}
+
+func checkNotEmpty(report *knowledge.Report, names []string) error {
+	for _, s := range report.Sources {
+		if s.Passages == 0 && slices.Contains(names, s.Name) {
+			return fmt.Errorf("%w: source %s has %d files and no text", knowledge.ErrEmptySource, s.Name, s.Files)
+		}
+	}
+	return nil
 }
 
 func describe(r *jobspec.BuildResult, spec *jobspec.Build, report *knowledge.Report) {

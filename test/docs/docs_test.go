@@ -64,7 +64,7 @@ func fields(of reflect.Type) (names []string) {
 	for of.Kind() == reflect.Pointer || of.Kind() == reflect.Slice {
 		of = of.Elem()
 	}
-	if of.PkgPath() != reflect.TypeFor[v1alpha1.Endpoint]().PkgPath() {
+	if of.Kind() != reflect.Struct || of.PkgPath() != reflect.TypeFor[v1alpha1.Endpoint]().PkgPath() {
 		return nil
 	}
 	for field := range of.Fields() {

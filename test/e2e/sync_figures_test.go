@@ -53,7 +53,8 @@ func TestSyncFigures(t *testing.T) {
 	board.add(x.Passages >= leastPassages, "100,000 or more", "passages, in %d files and an index of %d MB: %d", len(files), x.Size/1e6, x.Passages)
 
 	var times []time.Duration
-	var worst edit
+	var worst, worstMerge edit
+	merges := 0
 	for i := range edits {
 		// The first record of a file gets another text.
 		name, text := glossFile(i*len(files)/edits), fmt.Sprintf("keeper %d feeds the quokkas at a quarter past nine", i)
@@ -61,16 +62,18 @@ func TestSyncFigures(t *testing.T) {
 		git.Commit(sourcetest.Files{name: fmt.Sprintf(`{"id": "edit-%d", "text": %q}`+"\n%s", i, text, rest)})
 		e := n.measureEdit(text)
 		t.Logf("edit %d: %+v", i, e)
-		if times = append(times, e.took); e.merged > 0 {
-			board.note("edit %d merged %d passages: %.3f%% uploaded, %.3f%% fetched", i+1, e.merged, e.uploaded, e.fetched)
-		} else {
-			worst.uploaded, worst.fetched = max(worst.uploaded, e.uploaded), max(worst.fetched, e.fetched)
+		times = append(times, e.took)
+		w := &worst
+		if e.merged > 0 {
+			w, merges = &worstMerge, merges+1
 		}
+		w.uploaded, w.fetched, w.merged = max(w.uploaded, e.uploaded), max(w.fetched, e.fetched), max(w.merged, e.merged)
 	}
 	board.add(slices.Max(times) <= most, "10 s", "from asking for a check to a hit at the gateway, of %d edits: median %.1f s, slowest %.1f s",
 		edits, quantile(times, 0.5).Seconds(), slices.Max(times).Seconds())
 	board.add(worst.uploaded > 0 && worst.uploaded < mostPercent, "under 1%", "most of the index's bytes that an edit with no merge uploaded: %.3f%%", worst.uploaded)
 	board.add(worst.fetched > 0 && worst.fetched < mostPercent, "under 1%", "most that the running pod received, searches included: %.3f%%", worst.fetched)
+	board.note("%d edits also merged segments, of up to %d passages: at most %.3f%% uploaded and %.3f%% received", merges, worstMerge.merged, worstMerge.uploaded, worstMerge.fetched)
 }
 
 func glossFile(i int) string { return fmt.Sprintf("%02d/%04d.jsonl", i/100, i) }

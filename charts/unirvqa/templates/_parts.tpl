@@ -101,7 +101,7 @@ volumeMounts:
 {{- end }}
 
 {{- define "noProxy" -}}
-{{ list ".svc" ".cluster.local" .Values.proxy.noProxy | compact | join "," }}
+{{ list ".svc" ".cluster.local" ".cluster.local." .Values.proxy.noProxy | compact | join "," }}
 {{- end }}
 
 {{- define "settings" -}}

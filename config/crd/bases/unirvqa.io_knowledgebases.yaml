@@ -855,6 +855,10 @@ spec:
                       type: string
                     name:
                       type: string
+                    passages:
+                      description: Passages is what the last build found in it.
+                      format: int64
+                      type: integer
                     revision:
                       description: Revision is empty if the source cannot tell.
                       type: string

@@ -100,7 +100,10 @@ type Build struct {
 	Parts      []string `json:"parts,omitempty"`
 	// Sources are for StepSync alone.
 	Sources []Source `json:"sources,omitempty"`
-	Shards  int      `json:"shards,omitempty"`
+	// NotEmpty names the sources that must give passages, since they used to. It
+	// guards a build that has no earlier generation to tell it so.
+	NotEmpty []string `json:"notEmpty,omitempty"`
+	Shards   int      `json:"shards,omitempty"`
 	// Bits is 2 or 4 for each dimension of a residual; zero takes the default.
 	Bits int `json:"bits,omitempty"`
 }
