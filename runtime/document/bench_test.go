@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// BenchmarkRead reads prose of 10 and 1,000 pages, and tables of 2,000 and 200,000 rows.
+// BenchmarkRead reads prose that makes 12 and 1,154 pages of PDF, and tables of 2,000 and 200,000 rows.
 func BenchmarkRead(b *testing.B) {
 	pages := func(write func(paragraphs []string) string) func(int) string {
 		return func(scale int) string { return write(prose(rand.New(rand.NewPCG(1, 8)), 83*scale, 8)) }
@@ -46,16 +46,14 @@ func BenchmarkRead(b *testing.B) {
 	} {
 		for _, scale := range []int{1, 100} {
 			b.Run(fmt.Sprint(c.extension, "/", scale), func(b *testing.B) {
-				data, place := c.write(scale), 0
+				data := c.write(scale)
 				for b.Loop() {
-					for doc, err := range Read(b.Context(), "a."+c.extension, strings.NewReader(data), Options{}) {
+					for _, err := range Read(b.Context(), "a."+c.extension, strings.NewReader(data), Options{}) {
 						if err != nil {
 							b.Fatal(err)
 						}
-						place = doc.Passages[len(doc.Passages)-1].Page
 					}
 				}
-				b.ReportMetric(float64(place), "pages")
 			})
 		}
 	}

@@ -24,7 +24,7 @@ func (w *watchedReader) Read(p []byte) (n int, err error) {
 	if err = w.ctx.Err(); err == nil {
 		n, err = w.r.Read(p)
 	}
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // only the bare value is the end; a failure may wrap it
 		w.err = err
 	}
 	return n, err

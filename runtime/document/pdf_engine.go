@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"runtime"
+	"strings"
 	"sync"
 	"time"
 
@@ -25,7 +27,7 @@ import (
 // Limits on reading a PDF.
 const (
 	MaxPDFPages    = 20_000
-	MaxPDFMemory   = 1 << 30 // of the engine, for each file that is being read
+	MaxPDFMemory   = 512 << 20 // of the engine, for each file that is being read
 	MaxPDFPageTime = time.Minute
 	MaxPDFTime     = 30 * time.Minute
 	maxPDFsAtOnce  = 4
@@ -40,8 +42,10 @@ var pdfEngine = sync.OnceValues(func() (pdfium.Pool, error) {
 func startPDFEngine(cacheDir string) (pdfium.Pool, error) {
 	const wasmPage = 64 << 10
 	workers := min(runtime.GOMAXPROCS(0), maxPDFsAtOnce)
+	ctx := experimental.WithMemoryAllocator(context.Background(),
+		experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return new(engineMemory) }))
 	config := webassembly.Config{
-		Context:  experimental.WithCompilationWorkers(context.Background(), workers),
+		Context:  experimental.WithCompilationWorkers(ctx, workers),
 		MaxTotal: workers,
 		FSConfig: wazero.NewFSConfig(), // or else it mounts the root
 		Stdout:   io.Discard,
@@ -62,6 +66,21 @@ func startPDFEngine(cacheDir string) (pdfium.Pool, error) {
 	}
 	return webassembly.Init(config)
 }
+
+// engineMemory grows by doubling. Left to append, a file that fills it would
+// leave four times the limit as garbage.
+type engineMemory struct{ data []byte }
+
+func (m *engineMemory) Reallocate(size uint64) []byte {
+	if size > uint64(cap(m.data)) {
+		m.data = append(make([]byte, 0, 1<<bits.Len64(size-1)), m.data...)
+	}
+	m.data = m.data[:size]
+	return m.data
+}
+
+// Free leaves the memory to the collector, since a killed call may still be using it.
+func (*engineMemory) Free() {}
 
 // pdfFile is a file that is open in an instance of the engine.
 type pdfFile struct {
@@ -117,7 +136,8 @@ func withPDF(ctx context.Context, data []byte, use func(*pdfFile) error) (err er
 		f.watchdog.Stop()
 		thrown := recover()
 		if failed, ok := thrown.(engineError); ok {
-			err = fmt.Errorf("damaged, or it needs more than the limit of %d MiB of memory: %s", MaxPDFMemory>>20, label(failed.Error()))
+			cause, _, _ := strings.Cut(failed.Error(), "\n") // a stack trace follows
+			err = fmt.Errorf("damaged, or it needs more than the limit of %d MiB of memory (%s)", MaxPDFMemory>>20, cause)
 		} else if thrown != nil {
 			defer panic(thrown)
 		}
