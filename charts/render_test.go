@@ -40,7 +40,7 @@ store: {claimName: artifacts, credentialsSecret: keys}`
 func TestManagerReadsTheSettingsThatTheChartWrites(t *testing.T) {
 	s, err := workload.ParseSettings([]byte(find[corev1.ConfigMap](t, unusual, "ConfigMap", "unirvqa-settings").Data["settings.yaml"]), Namespace)
 	require.NoError(t, err)
-	require.Equal(t, workload.Proxy{HTTP: "http://a:$(b)@proxy", NoProxy: ".svc,.cluster.local,example.org"}, s.Proxy)
+	require.Equal(t, workload.Proxy{HTTP: "http://a:$(b)@proxy", NoProxy: ".svc,.cluster.local,.cluster.local.,example.org"}, s.Proxy)
 	require.Equal(t, []any{"cuda", "https://unirvqa-gateway.unirvqa-system.svc", int64(2000000)}, []any{s.GPUImage, s.GatewayURL, *s.FSGroup})
 }
 
