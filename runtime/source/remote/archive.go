@@ -133,9 +133,9 @@ func (u *unpacker) readTar(r io.Reader) error {
 	for entries := tar.NewReader(watcher); ; {
 		h, err := entries.Next()
 		switch {
-		case err == io.EOF && watcher.overrun:
+		case errors.Is(err, io.EOF) && watcher.overrun:
 			return errors.New("it is truncated")
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			_, err = io.Copy(io.Discard, io.LimitReader(r, maxPadding)) // a compressed stream ends with its checksum
 			return err
 		case err != nil:

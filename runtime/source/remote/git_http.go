@@ -27,6 +27,7 @@ const gitAgent = "git/2 (unirvqa)"
 
 func (g *gitHTTP) advertise(ctx context.Context) (io.Reader, error) {
 	address := strings.TrimSuffix(g.named.String(), "/") + "/info/refs?service=git-upload-pack"
+	//nolint:bodyclose // end closes it
 	resp, err := g.send(ctx, http.MethodGet, address, nil, "Authorization", g.authorization, "User-Agent", gitAgent)
 	if hasStatus(err, http.StatusUnauthorized) && g.Ambient && g.authorization == "" {
 		if g.authorization = storedCredentials(ctx, g.named); g.authorization != "" {
@@ -50,6 +51,7 @@ func (g *gitHTTP) ask(ctx context.Context, request []byte) (io.Reader, error) {
 	if !trusted(g.named, &address) {
 		authorization = ""
 	}
+	//nolint:bodyclose // end closes it
 	resp, err := g.send(ctx, http.MethodPost, address.String(), bytes.NewReader(request), "Authorization", authorization, "User-Agent", gitAgent,
 		"Content-Type", "application/x-git-upload-pack-request", "Accept", "application/x-git-upload-pack-result")
 	if err != nil {

@@ -64,7 +64,7 @@ func (g *gitSSH) Read(p []byte) (int, error) {
 	hangUp := g.hangUp
 	defer time.AfterFunc(g.Stall, func() { hangUp(stalled(g.Stall)) }).Stop()
 	n, err := g.out.Read(p)
-	if err == io.EOF && !g.asked {
+	if errors.Is(err, io.EOF) && !g.asked {
 		err = cmp.Or(g.complaint(), err)
 	}
 	return n, err
