@@ -3,7 +3,7 @@
 DATA ?= ../shared/data
 PLATFORM = $(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: help build demo test test-real lint generate check-generated dist bench-search bench-answer evaluate
+.PHONY: help build demo test test-real lint generate check-generated dist bench-search bench-answer bench-sync bench-pictures evaluate
 help: ## List the targets
 	@grep -h -E '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
 
@@ -41,6 +41,12 @@ bench-search: ## Hold default search against exact search, for recall and time
 
 bench-answer: ## Time each stage of an answer
 	go run ./hack/bench-answer -data $(DATA)
+
+bench-sync: build ## Time edits and builds, kill builds, and grow an index into new topics
+	go run ./hack/bench-sync -data $(DATA)
+
+bench-pictures: ## Match altered photos against a catalogue of 800
+	go run ./hack/bench-pictures -photos $(DATA)/photos/imagenet
 
 evaluate: build ## Score the three test sets in int8 and fp32; a stopped run resumes
 	python3 hack/evaluate.py $(DATA)

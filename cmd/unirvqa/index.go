@@ -45,7 +45,7 @@ and encoded, and passages of files that are gone, or no longer named, are remove
 	flags := cmd.Flags()
 	flags.StringVar(&f.dir, "index", "", "the index's folder")
 	flags.IntVar(&f.bits, "bits", 0, "bits for each value of a residual, 2 or 4 (default the index's own, or 4)")
-	flags.StringVar(&f.memory, "memory", "", "the most memory to use, such as 4GiB (default 2GiB, or what the build needs if that is more)")
+	flags.StringVar(&f.memory, "memory", "", "the most memory to use, such as 4GiB; a build that needs more is refused")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show what would be indexed and what that would take, and write nothing")
 	cmd.MarkFlagsOneRequired("index", "dry-run")
 	return cmd

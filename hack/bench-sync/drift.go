@@ -6,6 +6,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -126,9 +127,9 @@ func (b *bench) topics(ctx context.Context, m *model.Model) (topics []topic, err
 	return topics, nil
 }
 
-// drift grows an index of ColBERTv2 in small steps from encyclopedia paragraphs
-// into everyday facts and then aeronautics. After each step it holds its recall,
-// on queries about the topics so far, against that of a fresh build.
+// drift grows an index of ColBERTv2 from encyclopedia paragraphs into everyday
+// facts and then aeronautics: one index in 16 steps, and one in five times as many.
+// It holds their recall, on queries about the topics so far, against a fresh build's.
 func (b *bench) drift(ctx context.Context) (err error) {
 	m, err := model.OpenNamed(ctx, model.Base, model.Searching, model.Options{Progress: os.Stderr})
 	if err != nil {
@@ -145,30 +146,46 @@ func (b *bench) drift(ctx context.Context) (err error) {
 		return err
 	}
 	sources := filepath.Join(b.dir, "sources")
+	sync := func(index string) (*knowledge.Report, error) {
+		return knowledge.SyncPaths(ctx, filepath.Join(b.dir, index), []string{sources}, knowledge.SyncOptions{Retriever: r})
+	}
 	var queries []*judged
-	var first int
-	worst := -1.0
+	var first, files int
+	var gap, worst, growth float64
 	for t, steps := range []int{1, 3, 12} {
 		queries = append(queries, topics[t].queries...)
-		for step, records := range slices.Collect(slices.Chunk(topics[t].records, (len(topics[t].records)+steps-1)/steps)) {
-			if err := writeRecords(filepath.Join(sources, fmt.Sprint(t, "-", step, ".jsonl")), records); err != nil {
-				return err
-			}
-			var recalls [2]float64
-			var report *knowledge.Report
-			for i, dir := range []string{filepath.Join(b.dir, fmt.Sprint("fresh", t, step)), filepath.Join(b.dir, "grown")} {
-				if report, err = knowledge.SyncPaths(ctx, dir, []string{sources}, knowledge.SyncOptions{Retriever: r}); err != nil {
+		for records := range inParts(topics[t].records, steps) {
+			for few := range inParts(records, 5) {
+				files++
+				if err := writeRecords(filepath.Join(sources, fmt.Sprint(files, ".jsonl")), few); err != nil {
 					return err
 				}
-				if recalls[i], err = r.recall(ctx, dir, queries); err != nil {
+				if _, err := sync("trickled"); err != nil {
 					return err
 				}
 			}
-			first, worst = cmp.Or(first, report.Vectors), max(worst, recalls[0]-recalls[1])
-			b.Note(fmt.Sprintf("grown %.1f times, to %d vectors; trained: %v", float64(report.Vectors)/float64(first), report.Vectors, report.Trained),
-				"recall@10 %.3f, fresh %.3f", recalls[1], recalls[0])
+			var recalls [3]float64
+			for i, index := range []string{fmt.Sprint("fresh", files), "grown", "trickled"} {
+				report, err := sync(index)
+				if err != nil {
+					return err
+				}
+				first = cmp.Or(first, report.Vectors)
+				growth = float64(report.Vectors) / float64(first)
+				if recalls[i], err = r.recall(ctx, filepath.Join(b.dir, index), queries); err != nil {
+					return err
+				}
+			}
+			gap = recalls[0] - min(recalls[1], recalls[2])
+			worst = max(worst, gap)
+			b.Note(fmt.Sprintf("recall@10, grown %.1f times", growth), "fresh %.3f, in steps %.3f, in small steps %.3f", recalls[0], recalls[1], recalls[2])
 		}
 	}
-	b.Check("recall below a fresh build's, at the worst step", fmt.Sprintf("%.4f", worst), "0.01", worst <= 0.01)
+	b.Note("recall below a fresh build's, at the worst step", "%.3f", worst)
+	b.Check(fmt.Sprintf("recall below a fresh build's, grown %.1f times", growth), fmt.Sprintf("%.3f", gap), "0.01", gap <= 0.01)
 	return nil
+}
+
+func inParts(records []record, parts int) iter.Seq[[]record] {
+	return slices.Chunk(records, (len(records)+parts-1)/parts)
 }

@@ -18,7 +18,7 @@ type catalog struct {
 	// Pages hold the entries, by the hash of their names.
 	Pages []file `json:"pages"`
 
-	entries []*entry // sorted by name
+	entries []*entry // sorted by name once they are read
 }
 
 type catalogSource struct {
@@ -47,6 +47,8 @@ type entry struct {
 
 	// Picture is the key of a picture file, once it has been read.
 	Picture string `json:"picture,omitempty"`
+	// Beside says that the source does not list the picture, which lies beside it.
+	Beside bool `json:"beside,omitempty"`
 	// Namesakes are the documents found under the first of Names that has any.
 	Names     []string `json:"names,omitempty"`
 	Namesakes []Tie    `json:"namesakes,omitempty"`

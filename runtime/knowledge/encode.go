@@ -77,7 +77,7 @@ func (b *build) writeText(w *segmentWriter, t *text, vectors plaid.Compressed) (
 	late, rounds := !b.report.Trained, uint8(0)
 	if !t.fresh() {
 		seg, n := b.row(t.Donor)
-		if rounds = seg.rows[n].Rounds + 1; seg.Codebook == b.next.Codebook {
+		if rounds = seg.rows[n].Rounds + 1; t.Current {
 			late, rounds = seg.rows[n].Late, seg.rows[n].Rounds
 			if vectors, err = seg.compressed(n); err != nil {
 				return err
@@ -106,7 +106,8 @@ func (b *build) matricesOf(ctx context.Context, batch []text) ([]plaid.Matrix, e
 			matrices[i] = m
 		} else if t.fresh() {
 			fresh, places = append(fresh, t), append(places, i)
-		} else if seg, n := b.row(t.Donor); seg.Codebook != b.next.Codebook {
+		} else if !t.Current {
+			seg, n := b.row(t.Donor)
 			p, err := seg.compressed(n)
 			if err != nil {
 				return nil, err

@@ -1,7 +1,6 @@
 package knowledge
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/dustin/go-humanize"
@@ -12,6 +11,8 @@ import (
 const (
 	// baseHeap holds a batch's vectors, k-means' sums and the segment being written.
 	baseHeap = 256 << 20
+	// defaultHeap bounds the files that are read at once, where no limit is set.
+	defaultHeap = 2 << 30
 	// heapPerFile is for a file's place in the listing and in two catalogs.
 	heapPerFile = 2 << 10
 	// readingFactor is how many times its size a file may take while it is read.
@@ -30,10 +31,13 @@ func (b *build) modelMemory() (bytes int64) {
 	return bytes
 }
 
-func (b *build) memory() int64 { return cmp.Or(b.opts.Memory, DefaultMemory) }
-
 // heap is what the model leaves of the memory.
-func (b *build) heap() int64 { return b.memory() - b.modelMemory() }
+func (b *build) heap() int64 {
+	if b.opts.Memory == 0 {
+		return defaultHeap
+	}
+	return max(b.opts.Memory-b.modelMemory(), baseHeap)
+}
 
 // memoryNeeded grows with the number of files, and not with what is in them.
 func (b *build) memoryNeeded() int64 {
@@ -66,7 +70,7 @@ func (b *build) diskNeeded(vectorsPerByte float64) (written, peak int64) {
 		beside = written
 	}
 	if b.report.Trained {
-		beside = max(beside, int64(plaid.SampleSize(vectors)*b.next.Width*4)+written/4)
+		beside = max(beside, int64(plaid.TrainOptions{Vectors: vectors}.SampleSize()*b.next.Width*4)+written/4)
 	}
 	return written, written + beside + storeOverhead
 }

@@ -101,8 +101,8 @@ func TestManifestsFromElsewhere(t *testing.T) {
 }
 
 func TestAnInterruptedSyncKeepsTheOldGenerationAndResumes(t *testing.T) {
-	// A first build, one that retrains and one that does not; stopped in the sample and after it.
-	for _, c := range [][2]int{{0, 500}, {0, 2700}, {100, 500}, {100, 2700}, {30_000, 1500}} {
+	// A first build, and one that adds centroids; stopped in the sample and after it.
+	for _, c := range [][2]int{{0, 500}, {0, 2700}, {100, 500}, {100, 2700}} {
 		start, stop := c[0], c[1]
 		f := newFixture(t)
 		f.write("facts.jsonl", facts(0, start))
@@ -135,7 +135,6 @@ func TestAnInterruptedSyncKeepsTheOldGenerationAndResumes(t *testing.T) {
 
 		report := f.sync()
 		expect(t, fmt.Sprint("encoded on resuming ", c), report.Encoded, 3000-done)
-		expect(t, "trained", report.Trained, start < 3000)
 		if encoded := killed.sync().Encoded; encoded > 3000-done+2*batchTexts {
 			t.Fatalf("%v: after a kill at %d, %d of 3000 were encoded", c, done, encoded)
 		}
@@ -234,4 +233,22 @@ func TestFormatOneStillOpensAndSyncs(t *testing.T) {
 	report := f.sync()
 	expect(t, "encoded and removed", [2]int{report.Encoded, report.Removed}, [2]int{1, 0})
 	expect(t, "line", f.search(fact(7), 1)[0].Line, 7)
+}
+
+// Nor is testdata/format2. It has an extended codebook, a deleted and a moved passage, metadata and a picture.
+func TestFormatTwoStillOpensAndSyncs(t *testing.T) {
+	f := newFixture(t)
+	f.opts.Linker = &wordEncoder{}
+	f.reading = Reading{Link: "https://example.org/{path}#L{line}", Metadata: map[string]string{"site": "north"}}
+	f.write("facts.jsonl", facts(1, 30))
+	f.write("long.jsonl", record("long", strings.Repeat(strings.Repeat("x", 200)+" ", 100)))
+	f.write("lion.md", "# Lion\n## Diet\nZebras. ![](lion.png)")
+	f.write("lion.png", picture(2))
+	check(os.CopyFS(f.dir, os.DirFS("testdata/format2")))
+	hit := must(f.open().Search(t.Context(), vectorsOf(fact(7)), SearchOptions{Filter: Filter{"site": {"north"}}}))[0]
+	expect(t, "hit", fmt.Sprintf("%s %s %.1f", hit.Text, hit.Link, hit.Score), fact(7)+" https://example.org/facts.jsonl#L7 4.0")
+	expect(t, "ties", f.ties(), "2>lion.md 2>lion.md/Diet")
+	f.opts.Linker = &wordEncoder{before: func() error { return errors.New("the linker was called") }}
+	report := f.sync()
+	expect(t, "encoded and removed", [2]int{report.Encoded, report.Removed}, [2]int{})
 }

@@ -71,8 +71,12 @@ func (x *Index) load() (err error) {
 		}
 		parts = append(parts, plaid.Part{Segment: s.vectors, Deleted: s.Deleted})
 	}
-	if len(parts) > 0 {
-		x.vectors, err = plaid.NewIndex(x.shelf.codebooks[x.shelf.segments[0].Codebook], parts...)
+	if len(parts) == 0 {
+		return nil
+	}
+	codebook, err := x.shelf.codebook(x.manifest.Codebook)
+	if err == nil {
+		x.vectors, err = plaid.NewIndex(codebook, parts...)
 	}
 	return err
 }

@@ -31,9 +31,6 @@ var (
 // MaxTitles is the most distinct titles that are embedded for linking.
 const MaxTitles = 2000
 
-// DefaultMemory is what a build may use unless it is told otherwise.
-const DefaultMemory = 2 << 30
-
 // Retriever turns texts into token vectors.
 type Retriever interface {
 	// Digest identifies the vector space. An index records it.
@@ -82,7 +79,7 @@ type SyncOptions struct {
 	Settings json.RawMessage
 
 	// Memory bounds the process, in bytes. If it is set, so is Go's memory limit
-	// while the build runs. Zero means DefaultMemory.
+	// while the build runs.
 	Memory int64
 	// Disk bounds the folder, where that is less than its disk has free.
 	Disk int64
@@ -117,7 +114,7 @@ type Report struct {
 	Removed int `json:"removed"`
 	// Merged counts the passages that were copied to larger segments.
 	Merged int `json:"merged"`
-	// Trained says that the index got new centroids.
+	// Trained says that the index got more centroids, or all new ones.
 	Trained bool           `json:"trained"`
 	Skipped []Skipped      `json:"skipped"`
 	Sources []SourceReport `json:"sources"`

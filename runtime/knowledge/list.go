@@ -104,7 +104,7 @@ func (b *build) listSource(ctx context.Context, s *Source) error {
 func (b *build) carry(ctx context.Context, s *Source) {
 	list := sync.OnceValues(func() ([]source.File, error) { return s.Files.Files(ctx) })
 	for _, e := range b.before.entries {
-		if e.From != s.Name {
+		if e.From != s.Name || e.Beside {
 			continue
 		}
 		f := &listed{entry: new(*e), from: s}
@@ -139,9 +139,14 @@ func (b *build) add(s *Source, file source.File, readAlike bool) {
 			b.files = append(b.files, kept)
 		}
 		b.giveUp(f, file.Err, len(inside) > 0)
-	case old != nil && readAlike && old.From == s.Name && old.Version == file.Version && file.Version != "":
+	case old != nil && readAlike && old.From == s.Name && !old.Beside && old.Version == file.Version && file.Version != "":
 		*f.entry = *old
-	case isPicture(f.Name): // it is read if it turns out to be tied
+	case isPicture(f.Name): // it is read if it turns out to be tied, and there is a linker
+		if old != nil && b.opts.Linker == nil {
+			f.Picture, f.Version = old.Picture, old.Version
+		} else if old != nil && old.Version == f.Version && f.Version != "" {
+			f.Picture = old.Picture
+		}
 	case document.Supported(f.Name):
 		f.stale = true
 	default:
@@ -162,7 +167,7 @@ func (b *build) giveUp(f *listed, cause error, keptInside bool) {
 	case kept.Picture != "":
 		reason += " (the earlier picture is kept)"
 	}
-	kept.From, kept.Version, kept.Skipped = f.From, "", []string{reason}
+	kept.From, kept.Beside, kept.Version, kept.Skipped = f.From, f.Beside, "", []string{reason}
 	*f.entry, f.stale, f.failed, f.changing = kept, false, true, errors.Is(cause, source.ErrChanged)
 }
 

@@ -14,6 +14,7 @@ type pending struct {
 	Bits      int    `json:"bits"`
 	// Codebook is set if the Sync trained one, for TrainedBytes of text.
 	Codebook     file           `json:"codebook,omitzero"`
+	Training     training       `json:"training,omitempty"`
 	TrainedBytes int64          `json:"trainedBytes,omitempty"`
 	Segments     []segmentEntry `json:"segments,omitempty"`
 	Sample       []file         `json:"sample,omitempty"`
@@ -61,7 +62,7 @@ func (b *build) resume() error {
 	}
 	if p.Codebook != (file{}) {
 		if _, err := b.shelf.codebook(p.Codebook); usable(err) {
-			b.pending.Codebook, b.pending.TrainedBytes = p.Codebook, p.TrainedBytes
+			b.pending.Codebook, b.pending.Training, b.pending.TrainedBytes = p.Codebook, p.Training, p.TrainedBytes
 		}
 	}
 	b.pending.Segments = slices.DeleteFunc(p.Segments, func(entry segmentEntry) bool { return !usable(b.takeUp(entry)) })

@@ -144,3 +144,21 @@ func TestPicturesResumeAndChangeByThePage(t *testing.T) {
 	require.LessOrEqual(t, changed, 2)
 	require.Contains(t, f.ties(), " 700>7 ")
 }
+
+func TestALoneFileReachesThePicturesBesideItAndNoOthers(t *testing.T) {
+	f, linker := newFixture(t), &wordEncoder{}
+	f.opts.Linker = linker
+	f.write("shop/stock.csv", "id,notes,photo\nk1,x,photos\\a.png\nk2,y,../out.png\nk3,z,link.png\n")
+	f.write("shop/photos/a.png", picture(3))
+	f.write("out.png", picture(4))
+	check(os.Symlink("../out.png", filepath.Join(f.sources, "shop/link.png")))
+	sync := func() *Report {
+		return must(SyncPaths(t.Context(), f.dir, []string{filepath.Join(f.sources, "shop/stock.csv")}, f.opts))
+	}
+	require.Len(t, sync().Skipped, 2)
+	require.Equal(t, "3>k1", f.ties())
+	require.Zero(t, sync().Read)
+	f.write("shop/photos/a.png", picture(5))
+	sync()
+	require.Equal(t, "5>k1", f.ties())
+}

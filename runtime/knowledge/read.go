@@ -51,7 +51,7 @@ func (b *build) eachFile(ctx context.Context, stage string, wanted func(*listed)
 	}
 	b.report.Read += len(numbers)
 	b.progress(stage, 0, len(numbers))
-	budget := max(b.heap()/2, 1)
+	budget := b.heap() / 2
 	memory := semaphore.NewWeighted(budget)
 	group, ctx := errgroup.WithContext(ctx)
 	var taken, done atomic.Int64

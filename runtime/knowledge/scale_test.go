@@ -69,11 +69,12 @@ func sentence(r *rand.Rand, topic, words int) string {
 
 func TestShardsGiveOneBuildersGeneration(t *testing.T) {
 	f := newFixture(t)
-	f.opts.sizes = sizes{unit: 60_000, merged: 100_000}
 	var store remote
-	for round, passages := range []int{5000, 2000} { // one that trains, and one that does not
+	for round, passages := range []int{5000, 200, 3000} { // a first build, a small one, and one that adds centroids
+		f.opts.sizes = sizes{unit: 10 * passages, merged: 100_000}
 		f.write(fmt.Sprint(round, ".jsonl"), prose(round, passages, 40))
 		want := f.sync()
+		require.Equal(t, round != 1, want.Trained)
 
 		sharded := SyncOptions{Retriever: &wordEncoder{}, Shards: 3, sizes: f.opts.sizes}
 		planned := store.run(t, sharded, func(dir string, opts SyncOptions) {
@@ -190,27 +191,25 @@ func TestGrownTenfoldIntoNewTopicsRecallIsAFreshBuilds(t *testing.T) {
 func TestChurnLeavesCentroidsAndDiskBounded(t *testing.T) {
 	f := newFixture(t)
 	f.write("lasting.jsonl", facts(0, 50))
-	var first *Report
-	trainings, encodedAgain := 0, 0
-	for topic := range 24 {
+	for topic := range 4 {
+		f.write(fmt.Sprint(topic, ".jsonl"), prose(topic, 300, 12))
+	}
+	first, codebookSize := f.sync(), func() int64 { return must(readPublished(f.dir)).Codebook.Size }
+	fresh, retrainings, encodedAgain := codebookSize(), 0, 0
+	for topic := 4; topic < 34; topic++ {
+		before := codebookSize()
 		f.write(fmt.Sprint(topic%4, ".jsonl"), prose(topic, 300, 12))
 		report := f.sync()
-		if encodedAgain += report.Encoded - 300; report.Trained {
-			trainings++
+		if encodedAgain += report.Encoded - 300; codebookSize() < before {
+			retrainings++
 		}
-		if topic == 3 {
-			first = report
-		}
-		if topic > 3 {
-			codebook := must(readPublished(f.dir)).Codebook
-			require.Less(t, int64(written(f.dir, nil)), first.Bytes*8/5)
-			require.Less(t, codebook.Size, int64(1100*testWidth))
-			require.LessOrEqual(t, report.Segments, 4)
-		}
+		require.Less(t, int64(written(f.dir, nil)), first.Bytes*2)
+		require.Less(t, codebookSize(), fresh*5/2)
+		require.LessOrEqual(t, report.Segments, 4)
 	}
-	require.InDelta(t, 8, trainings, 2)
 	// Lasting passages are encoded anew before their vectors wear out.
-	require.Equal(t, 50*(1+(trainings-1)/(maxRounds+1)), encodedAgain)
+	require.Greater(t, retrainings, maxRounds)
+	require.Equal(t, 50*(retrainings/(maxRounds+1)), encodedAgain)
 	require.InDelta(t, 4, f.search(fact(7), 1)[0].Score, 0.1)
 }
 

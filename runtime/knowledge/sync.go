@@ -99,6 +99,7 @@ type build struct {
 	ties  []Tie
 
 	work         work
+	training     training
 	textBytes    int64 // of the whole next generation
 	sample       map[hash]plaid.Matrix
 	mappedSample []mmap.MMap
@@ -125,7 +126,7 @@ func withBuild(ctx context.Context, dir string, folder *folder, opts SyncOptions
 		b.shelf.fetch = func(name string) error { return opts.Fetch(ctx, name) }
 	}
 	if opts.Memory > 0 {
-		defer debug.SetMemoryLimit(debug.SetMemoryLimit(max(b.heap(), baseHeap)))
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(b.heap()))
 	}
 	defer func() {
 		b.spool.close()

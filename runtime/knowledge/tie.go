@@ -2,15 +2,14 @@ package knowledge
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
 
 	"unirvqa.io/unirvqa/runtime/document"
 	"unirvqa.io/unirvqa/runtime/photo"
+	"unirvqa.io/unirvqa/runtime/source"
 )
 
 // Tie joins a picture to the text that is about what it shows.
@@ -73,6 +72,9 @@ func (b *build) tie(ctx context.Context) error {
 		var missing []string
 		for _, s := range f.Shows {
 			file, err := found.find(f, s)
+			if err != nil && b.addBeside(ctx, found, f, s.Ref) {
+				file, err = found.find(f, s)
+			}
 			if err != nil {
 				missing = append(missing, err.Error())
 				continue
@@ -117,6 +119,26 @@ func (b *build) tie(ctx context.Context) error {
 	return nil
 }
 
+// addBeside adds a picture that a lone file names by a path from its own folder.
+func (b *build) addBeside(ctx context.Context, found *finder, in *listed, ref string) bool {
+	ref = path.Clean(strings.ReplaceAll(ref, `\`, "/"))
+	name := path.Join(path.Dir(in.Name), ref)
+	if in.Name != in.From || !isPicture(ref) || len(found.byPath[fold(name)]) > 0 {
+		return false
+	}
+	file, ok := source.Beside(ctx, in.from.Files, ref)
+	if !ok {
+		return false
+	}
+	f := &listed{entry: &entry{Name: name, From: in.From, Version: file.Version, Size: file.Size, Beside: true}, from: in.from, open: file.Open}
+	if old := b.before.find(name); old != nil && old.Version == file.Version {
+		f.Picture = old.Picture
+	}
+	b.files, b.after.entries = append(b.files, f), append(b.after.entries, f.entry)
+	found.add(f)
+	return true
+}
+
 func (b *build) readPicture(ctx context.Context, number int) error {
 	f := b.files[number]
 	content, err := f.open(ctx)
@@ -130,79 +152,4 @@ func (b *build) readPicture(ctx context.Context, number int) error {
 	}
 	f.Picture, err = b.album.add(ctx, data)
 	return err
-}
-
-// finder finds the picture files that documents name. Only listed files can be
-// found, so a document reaches nothing outside the sources.
-type finder struct {
-	pictures []*listed
-	// byPath has them by folded name, and byName by that of their last part, with and without its extension.
-	byPath, byName map[string][]*listed
-}
-
-func newFinder(files []*listed) *finder {
-	f := &finder{byPath: map[string][]*listed{}, byName: map[string][]*listed{}}
-	for _, file := range files {
-		if isPicture(file.Name) {
-			name := fold(file.Name)
-			f.pictures, f.byPath[name] = append(f.pictures, file), append(f.byPath[name], file)
-			for _, last := range []string{path.Base(name), stem(name)} {
-				f.byName[last] = append(f.byName[last], file)
-			}
-		}
-	}
-	return f
-}
-
-// find returns nil for an embedded picture.
-func (f *finder) find(in *listed, s showing) (*listed, error) {
-	if s.Ref == "" {
-		return nil, nil
-	}
-	ref := strings.ReplaceAll(s.Ref, `\`, "/")
-	spellings, shown, web := []string{ref}, s.Ref, false
-	if u, err := url.Parse(ref); err == nil {
-		if spellings, web = append(spellings, u.Path), u.Host != ""; web {
-			shown = u.Host + u.Path // the rest may be a credential
-		}
-	}
-	for _, ref := range spellings {
-		for _, name := range []string{path.Join(path.Dir(in.Name), ref), path.Join(in.From, ref)} {
-			if files := f.byPath[fold(name)]; len(files) > 0 && !web {
-				return files[max(0, slices.IndexFunc(files, func(file *listed) bool { return file.Name == name }))], nil
-			}
-		}
-	}
-	// A spreadsheet seldom says in which folder its pictures lie now.
-	if s.Document != s.Source {
-		for _, ref := range spellings {
-			if files := closest(f.byName[fold(path.Base(ref))], fold(ref)); len(files) == 1 {
-				return files[0], nil
-			} else if len(files) > 1 {
-				return nil, fmt.Errorf("the picture %.200q may be %s or %s; give its path", shown, files[0].Name, files[1].Name)
-			}
-		}
-	}
-	if web {
-		return nil, fmt.Errorf("the picture %.200q is on the web, and is not fetched", shown)
-	}
-	return nil, fmt.Errorf("the picture %.200q is missing: it is no JPEG, PNG, WebP or GIF file of the sources", shown)
-}
-
-// closest keeps the files whose folders end most like that of ref.
-func closest(files []*listed, ref string) (best []*listed) {
-	most := 0
-	for _, f := range files {
-		shared := 0
-		for a, b := path.Dir(fold(f.Name)), path.Dir(ref); len(a) > 1 && path.Base(a) == path.Base(b); a, b = path.Dir(a), path.Dir(b) {
-			shared++
-		}
-		if shared > most {
-			best, most = nil, shared
-		}
-		if shared == most {
-			best = append(best, f)
-		}
-	}
-	return best
 }

@@ -13,6 +13,13 @@ import (
 func (b *build) train(ctx context.Context, units [][]item) (int, error) {
 	var sample []plaid.Matrix
 	var vectors, bytes int64
+	opts := plaid.TrainOptions{Width: b.next.Width, Bits: b.next.Bits, Assigner: b.opts.Assigner}
+	if b.training == extend {
+		var err error
+		if opts.Base, err = b.shelf.codebook(b.published.Codebook); err != nil {
+			return 0, err
+		}
+	}
 	for u, unit := range units {
 		texts, err := b.textsOf(unit)
 		if err != nil {
@@ -29,23 +36,23 @@ func (b *build) train(ctx context.Context, units [][]item) (int, error) {
 			for i, t := range batch {
 				vectors, bytes = vectors+int64(matrices[i].Rows), bytes+int64(t.Keys[0].Bytes)
 			}
-			expected := int(vectors * b.textBytes / bytes)
-			if int(vectors) >= cmp.Or(b.sizes.sample, plaid.SampleSize(expected)) || u == len(units)-1 && len(texts) == 0 {
-				return u + 1, b.trainOn(ctx, sample, expected)
+			opts.Vectors, opts.Added = int(vectors*b.textBytes/bytes), int(vectors*b.work.textBytes/bytes)
+			if int(vectors) >= cmp.Or(b.sizes.sample, opts.SampleSize()) || u == len(units)-1 && len(texts) == 0 {
+				return u + 1, b.trainOn(ctx, sample, opts)
 			}
 		}
 	}
 	return 0, errors.New("there is nothing to train centroids on")
 }
 
-func (b *build) trainOn(ctx context.Context, sample []plaid.Matrix, vectors int) error {
-	c, err := plaid.Train(ctx, sample, plaid.TrainOptions{Width: b.next.Width, Bits: b.next.Bits, Vectors: vectors, Assigner: b.opts.Assigner})
+func (b *build) trainOn(ctx context.Context, sample []plaid.Matrix, opts plaid.TrainOptions) error {
+	c, err := plaid.Train(ctx, sample, opts)
 	if err != nil {
 		return fmt.Errorf("training centroids: %w", err)
 	}
 	data := c.Bytes()
 	b.next.Codebook, err = b.folder.write(contentName("codebook", data), data)
-	b.pending.Codebook, b.pending.TrainedBytes = b.next.Codebook, b.textBytes
+	b.pending.Codebook, b.pending.Training, b.pending.TrainedBytes = b.next.Codebook, b.training, b.textBytes
 	return err
 }
 

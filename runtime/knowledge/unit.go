@@ -13,8 +13,9 @@ const (
 type text struct {
 	Keys    []rowKeys `json:"keys"`
 	Records [][]byte  `json:"records"`
-	// Donor already has the vectors, perhaps in another codebook's terms.
-	Donor rowRef `json:"donor,omitzero"`
+	// Donor already has the vectors. Unless they are Current, they are compressed again.
+	Donor   rowRef `json:"donor,omitzero"`
+	Current bool   `json:"current,omitempty"`
 }
 
 func (t *text) fresh() bool { return t.Donor == rowRef{} }
@@ -59,7 +60,7 @@ func (b *build) textsOf(unit []item) (texts []text, err error) {
 	for i := range unit {
 		it := &unit[i]
 		if i == 0 || it.Content != unit[i-1].Content {
-			texts = append(texts, text{Donor: it.donor})
+			texts = append(texts, text{Donor: it.donor, Current: it.donor != rowRef{} && b.current(it.donor)})
 		}
 		record, err := b.spool.record(it)
 		if err != nil {

@@ -108,6 +108,12 @@ func (c *Codebook) Centroids() int { return int(c.header.Centroids) }
 // TrainedFor is the number of vectors that the codebook was sized for.
 func (c *Codebook) TrainedFor() int { return int(c.header.TrainedFor) }
 
+// extends says that c is other, or other with more centroids. What other has compressed then holds in c too.
+func (c *Codebook) extends(other *Codebook) bool {
+	return c == other || c.Width() == other.Width() && c.header.Levels == other.header.Levels &&
+		c.Centroids() >= other.Centroids() && bytes.HasPrefix(c.centroids, other.centroids[:other.Centroids()*other.Width()])
+}
+
 func (c *Codebook) residualBytes() int { return c.Width() * c.Bits() / 8 }
 
 func (c *Codebook) centroid(i int) []byte { return c.centroids[i*c.Width():][:c.Width()] }

@@ -30,11 +30,11 @@ type Index struct {
 	scratch  sync.Pool
 }
 
-// NewIndex joins parts that were all written with codebook c.
+// NewIndex joins parts that were all written with codebook c, or one that c extends.
 func NewIndex(c *Codebook, parts ...Part) (*Index, error) {
 	x := &Index{codebook: c, parts: parts, firsts: []int{0}}
 	for i, part := range parts {
-		if part.Segment.codebook.checksum != c.checksum {
+		if !c.extends(part.Segment.codebook) {
 			return nil, errors.New("the segments of an index must share its codebook")
 		}
 		for p := range min(part.Segment.Passages(), 8*len(part.Deleted)) {

@@ -5,7 +5,8 @@
 // Train makes a Codebook, which compresses each vector to a centroid and a
 // residual of 2 or 4 bits a value. A SegmentWriter writes compressed passages
 // with their inverted lists, OpenSegment reads them in place, and an Index
-// searches any number of segments that share a codebook.
+// searches any number of segments that share a codebook, or earlier forms of one
+// that was extended.
 //
 // Codebooks, segments and indexes never change, and are safe for concurrent
 // use. Scores are computed in integers, so every kernel gives the same results.

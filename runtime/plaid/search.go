@@ -118,8 +118,9 @@ func (s *search) walk(probes int) {
 			for _, centroid := range top[:len(top)-1] {
 				gain := uint32(centroid.score()-floor) >> 5 // MaxQueryRows of these fit 24 bits
 				for p, part := range s.parts {
-					lists := part.Segment.lists[centroid.id():]
-					addOnce(s.cells[s.firsts[p]:], part.Segment.postings[lists[0]:lists[1]], gain<<8, stamp)
+					if lists, c := part.Segment.lists, centroid.id(); c+1 < len(lists) { // its codebook may be an earlier one
+						addOnce(s.cells[s.firsts[p]:], part.Segment.postings[lists[c]:lists[c+1]], gain<<8, stamp)
+					}
 				}
 			}
 		}

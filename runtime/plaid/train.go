@@ -2,6 +2,7 @@ package plaid
 
 import (
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -23,16 +24,32 @@ type TrainOptions struct {
 	Bits int
 	// Vectors is how many the index is expected to hold, if more than the sample.
 	Vectors int
+	// Base, if set, is extended: its centroids stay as they are, and more are
+	// trained for the Added vectors among Vectors, of which the sample is.
+	Base  *Codebook
+	Added int
 	// Assigner may be nil.
 	Assigner Assigner
 }
 
 func centroidsFor(vectors int) int { return min(int(8*math.Sqrt(float64(vectors))), maxCentroids) }
 
-// SampleSize is how many vectors Train should see for an index of that many.
-func SampleSize(vectors int) int {
-	return min(vectors, samplePerCentroid*centroidsFor(vectors), maxSample)
+// centroids is how many are trained. Added vectors get their share of a fresh codebook's.
+func (o TrainOptions) centroids() int {
+	if o.Base == nil {
+		return centroidsFor(o.Vectors)
+	}
+	return centroidsFor(o.Vectors) * o.Added / max(o.Vectors, 1)
 }
+
+// SampleSize is how many vectors Train should see.
+func (o TrainOptions) SampleSize() int {
+	return min(o.Vectors, samplePerCentroid*o.centroids(), maxSample)
+}
+
+// Outgrown says that a codebook has over twice the centroids that a fresh one for
+// that many vectors would. Growth alone does not bring it there, but churn does.
+func (c *Codebook) Outgrown(vectors int) bool { return c.Centroids() > 2*centroidsFor(vectors) }
 
 // Train runs spherical k-means on all cores. The same sample gives the same
 // codebook, whatever the number of cores or the kernel.
@@ -47,26 +64,53 @@ func Train(ctx context.Context, sample []Matrix, opts TrainOptions) (*Codebook, 
 	if err != nil {
 		return nil, err
 	}
-	vectors := max(opts.Vectors, len(rows))
+	opts.Vectors = max(opts.Vectors, len(rows))
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-	rows = rows[:min(len(rows), SampleSize(vectors))]
-	seeds := min(centroidsFor(vectors), len(rows))
-	c, err := newCodebook(opts.Width, opts.Bits, max(seeds, 1), vectors)
+	rows = rows[:min(len(rows), opts.SampleSize())]
+	seeds, fixed := rows, 0
+	if base := opts.Base; base != nil {
+		if base.Width() != opts.Width || base.Bits() != opts.Bits {
+			return nil, errors.New("a codebook is extended at its own width and bits")
+		}
+		if seeds, err = base.On(opts.Assigner).worseHalf(ctx, rows); err != nil {
+			return nil, err
+		}
+		fixed = base.Centroids()
+	}
+	seeds = seeds[:min(opts.centroids(), len(seeds))]
+	c, err := newCodebook(opts.Width, opts.Bits, max(fixed+len(seeds), 1), opts.Vectors)
 	if err != nil {
 		return nil, err
 	}
-	c.assigner = opts.Assigner
-	for i, row := range rows[:seeds] {
-		c.setCentroid(i, row)
+	if c.assigner = opts.Assigner; fixed > 0 {
+		copy(c.centroids, opts.Base.centroids)
+	}
+	for i, row := range seeds {
+		c.setCentroid(fixed+i, row)
 	}
 	nearest := make([]ranked, len(rows))
 	for range iterations {
 		if err := c.assign(ctx, rows, func(row int, centroid ranked) { nearest[row] = centroid }); err != nil {
 			return nil, err
 		}
-		c.moveCentroids(rows, nearest)
+		c.moveCentroids(rows, nearest, fixed)
 	}
 	return ParseCodebook(c.Bytes())
+}
+
+// worseHalf keeps, in order, the rows that lie further from their centroids than the median.
+func (c *Codebook) worseHalf(ctx context.Context, rows [][]float32) (worse [][]float32, err error) {
+	misfits := make([]ranked, len(rows))
+	err = c.assign(ctx, rows, func(row int, centroid ranked) { misfits[row] = rank(-centroid.score(), row) })
+	if err != nil {
+		return nil, err
+	}
+	misfits = best(misfits, len(rows)/2)
+	slices.SortFunc(misfits, func(a, b ranked) int { return a.id() - b.id() })
+	for _, m := range misfits {
+		worse = append(worse, rows[m.id()])
+	}
+	return worse, nil
 }
 
 func (c *Codebook) setCentroid(i int, direction []float32) {
@@ -76,9 +120,9 @@ func (c *Codebook) setCentroid(i int, direction []float32) {
 	}
 }
 
-// moveCentroids moves each centroid to the mean of its rows, and those that
-// have none to the rows that fit worst.
-func (c *Codebook) moveCentroids(rows [][]float32, nearest []ranked) {
+// moveCentroids moves each centroid after the fixed ones to the mean of its
+// rows, and those that have none to the rows that fit worst.
+func (c *Codebook) moveCentroids(rows [][]float32, nearest []ranked, fixed int) {
 	sums := Matrix{Rows: c.Centroids(), Width: c.Width(), Data: make([]float32, c.Centroids()*c.Width())}
 	misfits := make([]ranked, len(rows))
 	for i, row := range rows {
@@ -89,7 +133,7 @@ func (c *Codebook) moveCentroids(rows [][]float32, nearest []ranked) {
 		misfits[i] = rank(-nearest[i].score(), i)
 	}
 	var unused []int
-	for i := range sums.Rows {
+	for i := fixed; i < sums.Rows; i++ {
 		if norm(sums.Row(i)) == 0 {
 			unused = append(unused, i)
 		} else {

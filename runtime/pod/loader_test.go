@@ -19,7 +19,6 @@ import (
 	"unirvqa.io/unirvqa/runtime/model/modeltest"
 	"unirvqa.io/unirvqa/runtime/pod/protocol"
 	"unirvqa.io/unirvqa/runtime/release"
-	"unirvqa.io/unirvqa/runtime/server"
 )
 
 func TestReleasesOpenFromTheStoreAndThenFromTheCacheAlone(t *testing.T) {

@@ -118,7 +118,7 @@ func TestEachMistakeGetsAProblemThatNamesIt(t *testing.T) {
 		{415, "JPEG", form("question", "Why?", "image", []byte("%PDF-1.7 and so on"))},
 		{415, "", form("question", "Why?", "image", photo[:300])},
 		{413, "30000", form("question", "Why?", "image", hugePNG(t))},
-		{400, `unknown field "top_k"; the fields are image, question, retrieval, threshold, topK`, with("top_k", "3")},
+		{400, `unknown field "top_k"; the fields are filter, image, question, retrieval, subject, threshold, topK`, with("top_k", "3")},
 		{400, "question is given twice", with("question", "How?")},
 		{400, "topK must be a whole number", with("topK", "1.5")},
 		{400, "topK is 0; use 1 to 50", with("topK", "0")},

@@ -57,6 +57,25 @@ func (f *folder) Files(ctx context.Context) ([]File, error) {
 	return f.files, nil
 }
 
+// Beside returns a file at that path from the folder of a source that is one
+// local file, such as a picture that the file names. It stays within that folder.
+func Beside(ctx context.Context, s Source, name string) (File, bool) {
+	f, isLocal := s.(*folder)
+	if !isLocal || !fs.ValidPath(name) || strings.Contains("/"+name, "/.") {
+		return File{}, false
+	}
+	r, err := newRoot(f.path)
+	if err != nil || r.info.IsDir() {
+		return File{}, false
+	}
+	l := lister{ctx: ctx, root: filepath.Dir(r.real), seen: map[string]bool{}}
+	if l.follow(name, filepath.Join(l.root, name)) != nil || len(l.files) != 1 || l.files[0].Name != name {
+		return File{}, false
+	}
+	time.Sleep(time.Until(l.settled))
+	return l.files[0], true
+}
+
 func (f *folder) Close() error { return nil }
 
 // Cause strips the path from a file system's error, which would otherwise show
