@@ -65,7 +65,7 @@ func (b *build) writeUnit(ctx context.Context, texts []text) (*segment, error) {
 			return nil, err
 		}
 		for i := range batch {
-			if err := b.writeText(w, &batch[i], compressed[i]); err != nil {
+			if err := b.writeText(w, &batch[i], matrices[i], compressed[i]); err != nil {
 				return nil, err
 			}
 		}
@@ -73,20 +73,29 @@ func (b *build) writeUnit(ctx context.Context, texts []text) (*segment, error) {
 	return w.finish()
 }
 
-func (b *build) writeText(w *segmentWriter, t *text, vectors plaid.Compressed) (err error) {
+func (b *build) writeText(w *segmentWriter, t *text, m plaid.Matrix, vectors plaid.Compressed) (err error) {
 	late, rounds := !b.report.Trained, uint8(0)
+	var original []int8
+	if late {
+		original = originalOf(m)
+	}
 	if !t.fresh() {
 		seg, n := b.row(t.Donor)
-		if rounds = seg.rows[n].Rounds + 1; t.Current {
-			late, rounds = seg.rows[n].Late, seg.rows[n].Rounds
-			if vectors, err = seg.compressed(n); err != nil {
+		if rounds = seg.rows[n].Rounds; t.Current {
+			var originalErr error
+			late = seg.rows[n].Late
+			vectors, err = seg.compressed(n)
+			original, originalErr = seg.original(n)
+			if err = errors.Join(err, originalErr); err != nil {
 				return err
 			}
+		} else if !seg.rows[n].Late {
+			rounds++
 		}
 	}
 	for i, k := range t.Keys {
 		k.Late, k.Rounds = late, rounds
-		if err := w.add(k, t.Records[i], vectors); err != nil {
+		if err := w.add(k, t.Records[i], vectors, original); err != nil {
 			return err
 		}
 	}
@@ -108,11 +117,10 @@ func (b *build) matricesOf(ctx context.Context, batch []text) ([]plaid.Matrix, e
 			fresh, places = append(fresh, t), append(places, i)
 		} else if !t.Current {
 			seg, n := b.row(t.Donor)
-			p, err := seg.compressed(n)
-			if err != nil {
+			var err error
+			if matrices[i], err = seg.matrix(n); err != nil {
 				return nil, err
 			}
-			matrices[i] = b.shelf.codebooks[seg.Codebook].Decompress(p)
 		}
 	}
 	if len(fresh) == 0 {

@@ -32,7 +32,7 @@ func TestDamageToAnyFileIsAClearError(t *testing.T) {
 	f.write("a.txt", "Lion\n\nIt roars.")
 	f.write("a.png", picture(5))
 	f.sync()
-	f.write("facts.jsonl", "\n"+facts(0, 50))
+	f.write("facts.jsonl", "\n"+facts(0, 51))
 	f.sync()
 	for name, whole := range served(f.dir) {
 		path := filepath.Join(f.dir, name)
@@ -51,7 +51,7 @@ func TestDamageToAnyFileIsAClearError(t *testing.T) {
 		expectError(t, "opening without "+name, errorOf(Open(f.dir)), ErrDamaged)
 		check(os.WriteFile(path, []byte(whole), 0o666))
 	}
-	expect(t, "passages once mended", len(f.ids()), 51)
+	expect(t, "passages once mended", len(f.ids()), 52)
 }
 
 func TestAFileCutShortWhileOpenIsAnError(t *testing.T) {
@@ -235,7 +235,7 @@ func TestFormatOneStillOpensAndSyncs(t *testing.T) {
 	expect(t, "line", f.search(fact(7), 1)[0].Line, 7)
 }
 
-// Nor is testdata/format2. It has an extended codebook, a deleted and a moved passage, metadata and a picture.
+// Nor is testdata/format2. It has deleted, moved and late passages, metadata and a picture.
 func TestFormatTwoStillOpensAndSyncs(t *testing.T) {
 	f := newFixture(t)
 	f.opts.Linker = &wordEncoder{}

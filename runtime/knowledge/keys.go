@@ -47,10 +47,10 @@ func recordOf(p document.Passage) ([]byte, rowKeys, error) {
 	}, err
 }
 
-// weigh notes the size of a passage that is being stored. Its text counts too,
-// so that a segment's weight bounds the memory that writing it takes.
-func (k *rowKeys) weigh(vectors int, record []byte) {
-	k.Vectors, k.Weight = clamp(vectors), clamp(max(vectors, len(record)/16))
+// weigh notes the size of a passage that is being stored. The bytes that a writer
+// holds count too, so that a segment's weight bounds the memory that writing it takes.
+func (k *rowKeys) weigh(vectors, heldBytes int) {
+	k.Vectors, k.Weight = clamp(vectors), clamp(max(vectors, heldBytes/32))
 }
 
 func clamp(n int) uint16 { return uint16(min(n, math.MaxUint16)) }

@@ -34,8 +34,10 @@ type segmentEntry struct {
 	// Passages are the files of a closed badger database.
 	Passages []file `json:"passages"`
 	// Keys is absent in format 1.
-	Keys    file         `json:"keys,omitzero"`
-	Deleted plaid.Bitmap `json:"deleted,omitempty"`
+	Keys file `json:"keys,omitzero"`
+	// Originals is absent if no passage is late.
+	Originals file         `json:"originals,omitzero"`
+	Deleted   plaid.Bitmap `json:"deleted,omitempty"`
 	// Moved says how far each passage has moved in its file since it was written.
 	Moved file `json:"moved,omitzero"`
 }
@@ -44,7 +46,7 @@ func (e *segmentEntry) name() string { return topName(e.Vectors.Name) }
 
 func filesOf(segments []segmentEntry) (files []file) {
 	for _, s := range segments {
-		files = append(append(files, s.Codebook, s.Vectors, s.Keys, s.Moved), s.Passages...)
+		files = append(append(files, s.Codebook, s.Vectors, s.Keys, s.Originals, s.Moved), s.Passages...)
 	}
 	return files
 }

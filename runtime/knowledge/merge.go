@@ -89,10 +89,11 @@ func (b *build) drain(ctx context.Context, seg *segment, w *segmentWriter) error
 			return err
 		}
 		vectors, err := seg.compressed(n)
-		if err != nil {
+		original, originalErr := seg.original(n)
+		if err = cmp.Or(err, originalErr); err != nil {
 			return err
 		}
-		if err := w.add(seg.keysOf(n), record, vectors); err != nil {
+		if err := w.add(seg.keysOf(n), record, vectors, original); err != nil {
 			return err
 		}
 		seg.Deleted.Add(n)

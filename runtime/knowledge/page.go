@@ -4,7 +4,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/edsrzf/mmap-go"
@@ -60,14 +59,10 @@ func (p *Picture) AddTo(sum []float32, view int) {
 }
 
 func pictureRecord(key hash, views [][]float32, thumbnail []byte) []byte {
-	var scales []float32
 	var values []int8
-	for _, v := range views {
-		scale := max(slices.Max(v), -slices.Min(v), math.SmallestNonzeroFloat32*math.MaxInt8) / math.MaxInt8
-		for _, x := range v {
-			values = append(values, int8(math.Round(float64(x/scale))))
-		}
-		scales = append(scales, scale)
+	scales := make([]float32, len(views))
+	for i, v := range views {
+		values, scales[i] = quantize(values, v)
 	}
 	header := []pictureHeader{{key, uint16(len(views)), uint16(len(views[0])), uint32(len(thumbnail))}}
 	record := slices.Concat(view[byte](header), view[byte](scales), view[byte](values), thumbnail)

@@ -3,6 +3,7 @@ package knowledge
 import (
 	"encoding/json"
 	"errors"
+	"io"
 	"slices"
 
 	"github.com/dgraph-io/badger/v4"
@@ -73,9 +74,10 @@ type segment struct {
 	shelf *shelf
 	moved []place // nil if no passage has moved
 
-	mappedKeys, mappedVectors mmap.MMap
-	vectors                   *plaid.Segment
-	store                     *badger.DB
+	mappedKeys, mappedVectors, mappedOriginals mmap.MMap
+	originals                                  [][]int8
+	vectors                                    *plaid.Segment
+	store                                      *badger.DB
 }
 
 func (s *segment) openKeys() (err error) {
@@ -119,7 +121,7 @@ func (s *segment) deriveKeys() ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		k.weigh(s.vectors.Rows(n), record)
+		k.weigh(s.vectors.Rows(n), len(record))
 		w.add(k, &p)
 	}
 	return w.bytes(), nil
@@ -156,7 +158,7 @@ func (s *segment) openStore() (err error) {
 	return err
 }
 
-// open opens the vectors and the store, and checks the residuals if verify is set.
+// open opens the vectors and the store, and checks the residuals and originals if verify is set.
 func (s *segment) open(verify bool) error {
 	if err := s.openVectors(); err != nil {
 		return err
@@ -164,6 +166,11 @@ func (s *segment) open(verify bool) error {
 	if verify {
 		if err := s.vectors.Verify(); err != nil {
 			return damaged(s.Vectors.Name, err)
+		}
+		if s.Originals != (file{}) {
+			if err := s.shelf.copyTo(io.Discard, s.Originals); err != nil {
+				return err
+			}
 		}
 	}
 	return s.openStore()
@@ -176,8 +183,8 @@ func (s *segment) release() error {
 		// once a later generation has swept it away.
 		_ = s.store.Close()
 	}
-	err := unmap(s.mappedVectors)
-	s.store, s.vectors, s.mappedVectors = nil, nil, nil
+	err := unmap(s.mappedVectors, s.mappedOriginals)
+	s.store, s.vectors, s.originals, s.mappedVectors, s.mappedOriginals = nil, nil, nil, nil, nil
 	return err
 }
 

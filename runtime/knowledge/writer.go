@@ -22,12 +22,13 @@ const (
 type segmentWriter struct {
 	build *build
 
-	dir     string
-	file    *os.File
-	vectors *plaid.SegmentWriter
-	keys    keysWriter
-	records [][]byte
-	weight  int
+	dir       string
+	file      *os.File
+	vectors   *plaid.SegmentWriter
+	keys      keysWriter
+	records   [][]byte
+	originals []int8
+	weight    int
 }
 
 func (w *segmentWriter) start() error {
@@ -46,7 +47,7 @@ func (w *segmentWriter) start() error {
 	return nil
 }
 
-func (w *segmentWriter) add(k rowKeys, record []byte, vectors plaid.Compressed) error {
+func (w *segmentWriter) add(k rowKeys, record []byte, vectors plaid.Compressed, original []int8) error {
 	if w.file == nil {
 		if err := w.start(); err != nil {
 			return err
@@ -56,8 +57,9 @@ func (w *segmentWriter) add(k rowKeys, record []byte, vectors plaid.Compressed) 
 	if err := errors.Join(json.Unmarshal(record, &p), w.vectors.Add(vectors)); err != nil {
 		return err
 	}
-	k.weigh(vectors.Rows(), record)
+	k.weigh(vectors.Rows(), len(record)+len(original))
 	w.keys.add(k, &p)
+	w.originals = append(w.originals, original...)
 	w.records, w.weight = append(w.records, record), w.weight+int(k.Weight)
 	return nil
 }
@@ -127,10 +129,19 @@ func (w *segmentWriter) store(entry *segmentEntry, keys []byte) error {
 		f.Name = path.Join(entry.name(), f.Name)
 		entry.Passages = append(entry.Passages, f)
 	}
-	if entry.Keys, err = (&folder{dir: w.dir}).write(keysName, keys); err != nil {
+	write := func(name string, data []byte) (f file, err error) {
+		if len(data) > 0 {
+			f, err = (&folder{dir: w.dir}).write(name, data)
+			f.Name = path.Join(entry.name(), name)
+		}
+		return f, err
+	}
+	if entry.Keys, err = write(keysName, keys); err != nil {
 		return err
 	}
-	entry.Keys.Name = path.Join(entry.name(), keysName)
+	if entry.Originals, err = write(originalsName, view[byte](w.originals)); err != nil {
+		return err
+	}
 	return w.build.folder.place(w.dir, entry.name())
 }
 
