@@ -92,6 +92,17 @@ func (g *gallery) depicted(h hit) bool {
 	return g.pictured[documentKey{h.index, h.Source, h.Document}][knowledge.Tie{}]
 }
 
+// inPicturedSection says that a passage stands by one of the several things that its document pictures.
+func (g *gallery) inPicturedSection(h hit) bool {
+	sections := g.pictured[documentKey{h.index, h.Source, h.Document}]
+	for section := range sections {
+		if len(sections) > 1 && section != (knowledge.Tie{}) && section.Covers(&h.Passage) {
+			return true
+		}
+	}
+	return false
+}
+
 func (g *gallery) item(x *knowledge.Index, tie knowledge.Tie) item {
 	it := item{Tie: tie, index: x, name: cmp.Or(tie.Title, tie.Document)}
 	sections := g.pictured[documentKey{x, tie.Source, tie.Document}]

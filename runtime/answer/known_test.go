@@ -71,10 +71,10 @@ func TestAPhotoThatMatchesNothingGetsNoOtherThingsFacts(t *testing.T) {
 	s := newScript("p9", "plenty", 0.1)
 	s.name.Text = "torque" // a word that every passage has
 	e := workshop(t, s)
-	r, err := e.Answer(t.Context(), Request{Question: torque, Scope: Scope{Filter: knowledge.Filter{"source": {"parts.csv", "fir.txt"}}}})
+	r, err := e.Answer(t.Context(), Request{Question: torque, Scope: Scope{Filter: knowledge.Filter{"source": {"parts.csv", "fir.txt", "book.md"}}}})
 	require.NoError(t, err)
 	require.Equal(t, Recognition{Matched: new(false), Matches: []Match{}}, r.Recognition)
-	require.Len(t, r.Passages, 3)
+	require.Len(t, r.Passages, 5)
 	require.Equal(t, "plenty", r.Answer)
 
 	// A filter hides the pictures of what it leaves out, too.
