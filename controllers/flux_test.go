@@ -1,6 +1,7 @@
 package controllers_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -19,10 +20,12 @@ var fluxKinds = map[string]string{
 	"GitRepository": "gitrepositories", "OCIRepository": "ocirepositories", "Bucket": "buckets", "ExternalArtifact": "externalartifacts",
 }
 
-// installFlux adds stand-ins for the CRDs of Flux's sources, which take any field.
+// installFlux adds stand-ins for the CRDs of Flux's sources, which take any field, until the test ends.
 func (w *world) installFlux() {
 	for kind, plural := range fluxKinds {
-		w.apply(ref{"CustomResourceDefinition", plural + ".source.toolkit.fluxcd.io"}, fmt.Sprintf(`spec: {
+		crd := ref{"CustomResourceDefinition", plural + ".source.toolkit.fluxcd.io"}
+		w.t.Cleanup(func() { require.NoError(w.t, admin.Delete(context.Background(), w.object(crd, ""))) })
+		w.apply(crd, fmt.Sprintf(`spec: {
   group: source.toolkit.fluxcd.io, scope: Namespaced, names: {kind: %s, plural: %s},
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}`, kind, plural))
 	}

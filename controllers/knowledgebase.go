@@ -130,6 +130,9 @@ func (o *operator) index(ctx context.Context, kb *v1alpha1.KnowledgeBase) error 
 
 func indexSummary(x *v1alpha1.Index) string {
 	summary := fmt.Sprintf("%d passages, %d encoded by the last build", x.Passages, x.Encoded)
+	if i := slices.IndexFunc(x.Sources, func(s v1alpha1.IndexedSource) bool { return s.Files == 0 }); i >= 0 {
+		summary += fmt.Sprintf("; source %s has no files", x.Sources[i].Name)
+	}
 	if len(x.Skipped) > 0 {
 		summary += fmt.Sprintf("; %d skipped, first %s: %s", x.SkippedCount, x.Skipped[0].Source, x.Skipped[0].Reason)
 	}

@@ -185,7 +185,7 @@ func TestFailingOrEmptySourceDeletesNothing(t *testing.T) {
 
 	p.set("", "2")
 	w.checkNow()
-	require.Regexp(t, "source web .*allowEmpty", w.expect(kb, failed, jobspec.ReasonEmptySource))
+	require.Regexp(t, "failed: a source has turned up empty: source web .*allowEmpty", w.expect(kb, failed, jobspec.ReasonEmptySource))
 	require.Equal(t, release, w.endpoint().Status.Serving)
 	require.Equal(t, "mice", w.fedCats(w.indexes()[0].Generation))
 	written, err := json.Marshal([]any{w.jobs(""), w.knowledge()})
@@ -218,8 +218,8 @@ func TestVolumeIsReadWithItsPatternsAndTables(t *testing.T) {
 	w.applyUsual(tiny, notes)
 	w.apply(kb, `spec: {modelRef: {name: tiny}, sources: [
   {name: disk, volume: {claimName: files, path: guides}, exclude: [draft*], tables: [{files: ["*.csv"], id: "No", text: [Note]}]},
-  {name: notes, configMap: {name: notes}, include: [owl.txt]}]}`)
-	require.Contains(t, w.expect(kb, healthy, v1alpha1.ReasonSucceeded), "1 skipped, first disk/link.txt")
+  {name: notes, configMap: {name: notes}, include: [owl.txt]}, {name: typo, configMap: {name: notes}, include: [olw.txt]}]}`)
+	require.Contains(t, w.expect(kb, healthy, v1alpha1.ReasonSucceeded), "source typo has no files; 1 skipped, first disk/link.txt")
 	x := w.indexes()[0]
 	require.Equal(t, []int64{2, 1}, []int64{x.Sources[0].Passages, x.Sources[1].Passages})
 	require.NotRegexp(t, "stones|secrets|100", w.fedCats(x.Generation))

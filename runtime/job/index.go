@@ -11,6 +11,8 @@ import (
 	"unirvqa.io/unirvqa/runtime/knowledge"
 )
 
+const indexDir = "index"
+
 // index is an index's folder. Of its files, only those that the work has needed
 // are on disk; the rest are in the store.
 type index struct {
@@ -27,7 +29,7 @@ var unusable = []error{artifact.ErrNotFound, artifact.ErrCorrupt, knowledge.ErrN
 // withIndex runs work on the first usable of: what an earlier pod of this Job
 // has kept, and starts, each of which is a union of trees.
 func (j *job) withIndex(ctx context.Context, starts [][]string, work func(*index) error) error {
-	x := &index{job: j, dir: j.path("index")}
+	x := &index{job: j, dir: j.path(indexDir)}
 	var own jobspec.Checkpoint
 	switch err := j.store.ReadRecord(ctx, artifact.Self, j.record(artifact.Checkpoint), &own); {
 	case err == nil:

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"unirvqa.io/unirvqa/runtime/artifact"
 	"unirvqa.io/unirvqa/runtime/bundle"
@@ -59,6 +60,8 @@ func Run(ctx context.Context, kind, spec string, opts Options) error {
 	}
 	if err != nil {
 		result = jobspec.Result{Format: jobspec.Format, Failure: explain(kind, err)}
+		// The user knows no folder of the Job's.
+		result.Failure.Message = strings.ReplaceAll(result.Failure.Message, "index "+j.path(indexDir)+": ", "")
 	}
 	if err := result.Accept(kind); err != nil {
 		result = jobspec.Result{Format: jobspec.Format, Failure: explain(kind, err)}
