@@ -14,10 +14,8 @@ import (
 type item struct {
 	knowledge.Tie
 	index *knowledge.Index
-	// name is what the knowledge calls it.
-	name string
-	// section says that its document also pictures other things.
-	section bool
+	// id and name are what the knowledge calls it.
+	id, name string
 }
 
 // documentKey names a document of one of the indexes.
@@ -35,10 +33,17 @@ type gallery struct {
 	err  error
 	// centre is what the pictures have in common. Scores are cosines about it, so
 	// that in a catalogue of bolts, being a bolt counts for nothing.
-	centre []float32
-	// pictured has for each document the sections that have a picture.
-	pictured map[documentKey]map[knowledge.Tie]bool
-	first    map[documentKey]*knowledge.Picture
+	centre   []float32
+	pictured map[documentKey]*pictured
+}
+
+// pictured is a document that has pictures.
+type pictured struct {
+	first *knowledge.Picture
+	// whole says that one of them goes with all of it.
+	whole bool
+	// sections has those with a picture, and in each the passages beside one.
+	sections map[knowledge.Spot]map[string]bool
 }
 
 func newGallery(m Model, indexes []*knowledge.Index) (*gallery, error) {
@@ -53,12 +58,10 @@ func newGallery(m Model, indexes []*knowledge.Index) (*gallery, error) {
 	return g, nil
 }
 
-func sectionOf(t knowledge.Tie) knowledge.Tie { return knowledge.Tie{Heading: t.Heading, Page: t.Page} }
-
 // load goes through the pictures on first use.
 func (g *gallery) load() error {
 	g.once.Do(func() {
-		g.pictured, g.first = map[documentKey]map[knowledge.Tie]bool{}, map[documentKey]*knowledge.Picture{}
+		g.pictured = map[documentKey]*pictured{}
 		for _, x := range g.indexes {
 			g.err = cmp.Or(g.err, x.Pictures(nil, func(pictures []knowledge.Picture) {
 				for i := range pictures {
@@ -81,50 +84,55 @@ func (g *gallery) add(x *knowledge.Index, p *knowledge.Picture) {
 	for _, tie := range p.Ties {
 		key := documentKey{x, tie.Source, tie.Document}
 		if g.pictured[key] == nil {
-			g.pictured[key], g.first[key] = map[knowledge.Tie]bool{}, p
+			g.pictured[key] = &pictured{first: p, sections: map[knowledge.Spot]map[string]bool{}}
 		}
-		g.pictured[key][sectionOf(tie)] = true
+		switch doc := g.pictured[key]; {
+		case tie.Spot == knowledge.Spot{}:
+			doc.whole = true
+		case doc.sections[tie.Section()] == nil:
+			doc.sections[tie.Section()] = map[string]bool{tie.Passage: true}
+		default:
+			doc.sections[tie.Section()][tie.Passage] = true
+		}
 	}
 }
 
-// depicted says that a passage's whole document is about a thing of which there is a picture.
-func (g *gallery) depicted(h hit) bool {
-	return g.pictured[documentKey{h.index, h.Source, h.Document}][knowledge.Tie{}]
+// of returns what is pictured of a document, which may be nothing.
+func (g *gallery) of(x *knowledge.Index, source, document string) pictured {
+	if doc := g.pictured[documentKey{x, source, document}]; doc != nil {
+		return *doc
+	}
+	return pictured{}
 }
 
-// inPicturedSection says that a passage stands by one of the several things that its document pictures.
-func (g *gallery) inPicturedSection(h hit) bool {
-	sections := g.pictured[documentKey{h.index, h.Source, h.Document}]
-	for section := range sections {
-		if len(sections) > 1 && section != (knowledge.Tie{}) && section.Covers(&h.Passage) {
+// besideOneOfSeveral says that a passage is about one of the several things that its document pictures.
+func (g *gallery) besideOneOfSeveral(h hit) bool {
+	sections := g.of(h.index, h.Source, h.Document).sections
+	for section, passages := range sections {
+		if len(passages) > 1 && passages[h.ID] || len(sections) > 1 && section != (knowledge.Spot{}) && section.Covers(&h.Passage) {
 			return true
 		}
 	}
 	return false
 }
 
+// item names a tie's thing after as little of its document as tells it from the others there.
 func (g *gallery) item(x *knowledge.Index, tie knowledge.Tie) item {
-	it := item{Tie: tie, index: x, name: cmp.Or(tie.Title, tie.Document)}
-	sections := g.pictured[documentKey{x, tie.Source, tie.Document}]
-	if it.section = len(sections) > 1 && sectionOf(tie) != (knowledge.Tie{}); it.section {
-		it.name = cmp.Or(tie.LastHeading(), tie.Caption, it.name)
+	it := item{Tie: tie, index: x, id: tie.Document, name: cmp.Or(tie.Title, tie.Document)}
+	switch sections := g.of(x, tie.Source, tie.Document).sections; {
+	case len(sections[tie.Section()]) > 1 && tie.Passage != "":
+		it.id, it.name = tie.Passage, cmp.Or(tie.Caption, tie.LastHeading(), it.name)
+	case len(sections) > 1 && tie.Section() != knowledge.Spot{}:
+		it.id, it.name = it.id+"#"+cmp.Or(tie.Heading, fmt.Sprint("page=", tie.Page)), cmp.Or(tie.LastHeading(), tie.Caption, it.name)
 	}
 	return it
-}
-
-// pictureOf returns a picture of an item's document, or nil.
-func (g *gallery) pictureOf(it item) *knowledge.Picture {
-	return g.first[documentKey{it.index, it.Source, it.Document}]
 }
 
 // match describes an item. The index must be open for reading if there is a picture.
 func (it item) match(score float64, picture *knowledge.Picture) Match {
 	m := Match{
-		ID: it.Document, Title: it.name, Score: score,
+		ID: it.id, Title: it.name, Score: score,
 		Source: it.Source, Heading: it.Heading, Page: it.Page, Caption: it.Caption, Link: it.index.Link(it.Tie),
-	}
-	if it.section {
-		m.ID += "#" + cmp.Or(it.Heading, fmt.Sprint("page=", it.Page))
 	}
 	if picture != nil {
 		m.Thumbnail = "data:image/jpeg;base64," + base64.StdEncoding.EncodeToString(picture.Thumbnail)

@@ -34,7 +34,7 @@ func (e *Engine) know(ctx context.Context, sight Sight, scope Scope) (k known, e
 			return k, err
 		}
 		for _, it := range k.items {
-			if k.Matches, err = list(k.Matches, it, 1, e.gallery.pictureOf(it)); err != nil {
+			if k.Matches, err = list(k.Matches, it, 1, e.gallery.of(it.index, it.Source, it.Document).first); err != nil {
 				return k, err
 			}
 		}
@@ -86,31 +86,39 @@ func (k known) subject() subject {
 // searches lists where to look besides the whole of each index.
 func (k known) searches(opts knowledge.SearchOptions) (all []search) {
 	for _, it := range k.items {
-		whole := opts
-		whole.Within = &knowledge.Tie{Source: it.Source, Document: it.Document}
-		all = append(all, search{it.index, whole})
-		if sectionOf(it.Tie) != (knowledge.Tie{}) {
-			near := opts
-			near.Within = &it.Tie
-			all = append(all, search{it.index, near})
+		for _, spot := range slices.Compact([]knowledge.Spot{{}, it.Section(), it.Spot}) {
+			opts.Within = &knowledge.Tie{Source: it.Source, Document: it.Document, Spot: spot}
+			all = append(all, search{it.index, opts})
 		}
 	}
 	return all
+}
+
+// nearness counts one for a passage in the picture's section, and one for a
+// passage that is all that tells the item from its neighbours.
+func (it item) nearness(h hit) (n int) {
+	if it.Section() != (knowledge.Spot{}) && it.Section().Covers(&h.Passage) {
+		n++
+	}
+	if it.id == h.ID && it.Passage == h.ID {
+		n++
+	}
+	return n
 }
 
 // bearingOnKnown is bearing for a subject that is certain.
 func (e *Engine) bearingOnKnown(question string, s subject, h hit) float64 {
 	c := e.manifest.Calibration
 	own := c.WordBonus * covered(topic(question), s.title, h.Content())
-	ofItem := func(it item) bool { return it.index == h.index && it.Source == h.Source && it.Document == h.Document }
-	near := func(it item) bool {
-		return ofItem(it) && sectionOf(it.Tie) != (knowledge.Tie{}) && it.Covers(&h.Passage)
+	nearness := -1
+	for _, it := range s.items {
+		if it.index == h.index && it.Source == h.Source && it.Document == h.Document {
+			nearness = max(nearness, it.nearness(h))
+		}
 	}
 	switch {
-	case slices.ContainsFunc(s.items, near):
-		return own + nearBonus
-	case slices.ContainsFunc(s.items, ofItem):
-		return own
+	case nearness >= 0:
+		return own + nearBonus*float64(nearness)
 	case e.ofAnotherThing(question, h):
 		return math.Inf(-1)
 	case slices.ContainsFunc(s.aliases, func(alias string) bool { return mentions(h.Content(), alias) > 0 }):
@@ -124,5 +132,5 @@ func (e *Engine) bearingOnKnown(question string, s subject, h hit) float64 {
 // ofAnotherThing says that a passage which is not the subject's cannot answer:
 // the question is about the photo, and the passage's own picture did not match.
 func (e *Engine) ofAnotherThing(question string, h hit) bool {
-	return e.gallery.depicted(h) && pointsAtPhoto(question) && mentions(question, cmp.Or(h.Title, h.Document)) == 0
+	return e.gallery.of(h.index, h.Source, h.Document).whole && pointsAtPhoto(question) && mentions(question, cmp.Or(h.Title, h.Document)) == 0
 }

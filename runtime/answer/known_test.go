@@ -26,15 +26,16 @@ func workshop(t *testing.T, s *script) *Engine {
 		"specs.txt":  []byte("The CX-300 torque take 33."),
 		"codes.json": []byte(`[{"id": "AX-200", "text": "sold in boxes", "metadata": {"ean": "4006381333931", "site": "south"}}]`),
 		"book.md":    []byte("# Book\n\n## Dogwood\n\n![](4.png)\n\ntorque take 44\n\n## Elm\n\n![](5.png)\n\ntorque take 55\n"),
+		"rows.md":    []byte("# Rows\n\n|photo|torque|\n|-|-|\n|![Gum](7.png)|take 77|\n|![Hazel](8.png)|take 88|\n"),
 		"fir.txt":    []byte("torque take 66"),
 	}
-	for i, name := range []string{"1", "2", "3", "4", "5", "fir"} {
+	for i, name := range []string{"1", "2", "3", "4", "5", "fir", "7", "8"} {
 		var file bytes.Buffer
 		require.NoError(t, png.Encode(&file, image.NewGray(image.Rect(0, 0, i+1, 9))))
 		files[name+".png"] = file.Bytes()
 	}
 	s.readings = map[string]Generation{}
-	for n := 11; n <= 66; n += 11 {
+	for n := 11; n <= 88; n += 11 {
 		s.readings[fmt.Sprint("take ", n)] = Generation{Text: fmt.Sprint(n), Probability: 0.9}
 	}
 	s.manifest.Calibration.Linked.Midpoint, s.manifest.Calibration.Unlinked.Midpoint, s.manifest.Calibration.WordBonus = 0.4, 0.2, 0.2
@@ -52,12 +53,12 @@ func workshop(t *testing.T, s *script) *Engine {
 func TestAMatchedPictureLeadsToItsOwnTextHoweverSureTheGuess(t *testing.T) {
 	s := newScript("", "plenty", 0.7)
 	e := workshop(t, s)
-	for i, want := range []string{"AX-100 Alder", "AX-200 Birch", "CX-300 CX-300", "book.md#Dogwood Dogwood", "book.md#Elm Elm", "fir.txt fir"} {
+	for i, want := range []string{"AX-100 Alder", "AX-200 Birch", "CX-300 CX-300", "book.md#Dogwood Dogwood", "book.md#Elm Elm", "fir.txt fir", "rows.md#.* Gum", "rows.md#.* Hazel"} {
 		s.photo = fmt.Sprint("p", i+1)
 		r, err := e.Answer(t.Context(), Request{Question: torque})
 		require.NoError(t, err)
 		require.Len(t, r.Matches, 1)
-		require.Equal(t, want, r.Matches[0].ID+" "+r.Matches[0].Title)
+		require.Regexp(t, "^"+want+"$", r.Matches[0].ID+" "+r.Matches[0].Title)
 		require.Equal(t, fmt.Sprint(11*(i+1)), r.Answer, "%s: %+v", want, r.Passages)
 		require.Contains(t, r.Passages[0].Text, r.Answer)
 		require.True(t, *r.Matched)

@@ -115,7 +115,7 @@ func (e *Engine) bearing(question string, s subject, h hit) float64 {
 	switch {
 	case mentioned(h.Heading, 1):
 		return 0
-	case e.gallery.inPicturedSection(h) && mentions(question, h.Heading) == 0:
+	case e.gallery.besideOneOfSeveral(h) && mentions(question, h.Heading) == 0:
 		return math.Inf(-1)
 	case mentioned(body, max(own, 1)):
 		return -penalty / 2 * max(0, s.doubt-1) // among many titles, some mention anything in passing

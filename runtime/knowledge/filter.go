@@ -44,7 +44,12 @@ func (t Tie) conditions() []condition {
 // filter and that the tie covers. It is nil if there is neither.
 func (x *Index) rowsWith(filter Filter, within *Tie) []plaid.Bitmap {
 	conditions := filter.conditions()
+	var covered func(rowKeys) bool
 	if within != nil {
+		id := idOf(within.Passage)
+		covered = func(k rowKeys) bool {
+			return within.coversPage(k.Place.unpacked().Page) && (within.Passage == "" || k.ID == id)
+		}
 		if conditions = append(conditions, within.conditions()...); within.Heading != "" {
 			conditions = append(conditions, condition{termOf(headingTerm, within.Heading)})
 		}
@@ -58,7 +63,7 @@ func (x *Index) rowsWith(filter Filter, within *Tie) []plaid.Bitmap {
 			var meet plaid.Bitmap
 			for _, t := range c {
 				for _, n := range seg.rowsOf(t) {
-					if i > 0 || within == nil || within.coversPage(seg.keysOf(int(n)).Place.unpacked().Page) {
+					if i > 0 || within == nil || covered(seg.keysOf(int(n))) {
 						meet.Add(int(n))
 					}
 				}

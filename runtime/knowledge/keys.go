@@ -41,10 +41,15 @@ func recordOf(p document.Passage) ([]byte, rowKeys, error) {
 	at := placeOf(p.Place)
 	p.Place = document.Place{}
 	record, err := json.Marshal(p)
-	content, id := p.Content(), hashOf([]byte(p.ID))
+	content := p.Content()
 	return record, rowKeys{
-		Record: hashOf(record), Content: hashOf([]byte(content)), ID: [8]byte(id[:]), Place: at, Bytes: clamp(len(content)),
+		Record: hashOf(record), Content: hashOf([]byte(content)), ID: idOf(p.ID), Place: at, Bytes: clamp(len(content)),
 	}, err
+}
+
+func idOf(id string) [8]byte {
+	sum := hashOf([]byte(id))
+	return [8]byte(sum[:])
 }
 
 // weigh notes the size of a passage that is being stored. The bytes that a writer

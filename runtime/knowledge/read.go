@@ -160,7 +160,9 @@ func (r *fileReader) add(ctx context.Context, doc document.Document) error {
 
 func (r *fileReader) addPicture(ctx context.Context, picture document.Picture, by *document.Passage) (err error) {
 	s := showing{Tie: tieTo(by), Ref: picture.Ref}
-	s.Heading, s.Page, s.Caption = by.Heading, by.Page, picture.Caption
+	if s.Caption = picture.Caption; by.Document == by.Source { // a record's picture goes with all of it
+		s.Spot = Spot{by.Heading, by.Page, by.ID}
+	}
 	if picture.Data != nil {
 		s.Picture, err = r.build.album.add(ctx, picture.Data)
 	}

@@ -19,34 +19,45 @@ type Tie struct {
 	Source   string `json:"source"`
 	Document string `json:"document"`
 	Title    string `json:"title,omitempty"`
-	// Heading and Page say where in the document the picture stands, if it does.
-	Heading string `json:"heading,omitempty"`
-	Page    int    `json:"page,omitempty"`
+	Spot
 	Caption string `json:"caption,omitempty"`
 }
+
+// Spot is where in its document a picture stands. It is zero for one that goes with all of it.
+type Spot struct {
+	Heading string `json:"heading,omitempty"`
+	Page    int    `json:"page,omitempty"`
+	// Passage is the id of the passage beside it.
+	Passage string `json:"passage,omitempty"`
+}
+
+// Section is the spot's heading and page.
+func (s Spot) Section() Spot { return Spot{Heading: s.Heading, Page: s.Page} }
 
 // headingSeparator joins the headings above a passage.
 const headingSeparator = " > "
 
-// LastHeading is the heading that the picture stands right under.
-func (t Tie) LastHeading() string {
-	headings := strings.Split(t.Heading, headingSeparator)
+// LastHeading is the heading that the spot is right under.
+func (s Spot) LastHeading() string {
+	headings := strings.Split(s.Heading, headingSeparator)
 	return headings[len(headings)-1]
 }
 
-// SamePlace says that two ties are to the same section of a document.
-func (t Tie) SamePlace(other Tie) bool {
-	return t.Source == other.Source && t.Document == other.Document && t.Heading == other.Heading && t.Page == other.Page
-}
-
-// Covers says that a passage of the tie's document is under its heading and on its page.
-func (t Tie) Covers(p *document.Passage) bool {
-	return (t.Heading == "" || strings.HasPrefix(p.Heading+headingSeparator, t.Heading+headingSeparator)) && t.coversPage(p.Page)
+// Covers says that a passage of the spot's document is under its heading and on
+// its page, and is its passage if it names one.
+func (s Spot) Covers(p *document.Passage) bool {
+	return (s.Heading == "" || strings.HasPrefix(p.Heading+headingSeparator, s.Heading+headingSeparator)) &&
+		s.coversPage(p.Page) && (s.Passage == "" || s.Passage == p.ID)
 }
 
 // coversPage lets a section run on to the next page.
-func (t Tie) coversPage(page int) bool {
-	return t.Page == 0 || page == t.Page || t.Heading != "" && page == t.Page+1
+func (s Spot) coversPage(page int) bool {
+	return s.Page == 0 || page == s.Page || s.Heading != "" && page == s.Page+1
+}
+
+// SamePlace says that two ties are to the same spot of a document.
+func (t Tie) SamePlace(other Tie) bool {
+	return t.Source == other.Source && t.Document == other.Document && t.Spot == other.Spot
 }
 
 func tieTo(p *document.Passage) Tie {
