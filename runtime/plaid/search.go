@@ -14,13 +14,19 @@ type plan struct {
 	probes   int // lists walked for each query row
 	walked   int // passages kept after the walk
 	rescored int // the most that are rescored after centroid interaction
+	// A candidate has no chance if its residuals would have to lift it by this
+	// many standard deviations more than they have lifted the others.
+	deviations float64
 }
 
 // planFor widens the stages with k, and slowly with the size of the index.
-func planFor(k, passages int) plan {
+// Centroids that were added piecemeal rank less well than those of one training,
+// so the further a codebook has been extended, the deeper it is searched.
+func (c *Codebook) planFor(k, passages int) plan {
 	growth := max(1, math.Pow(float64(passages)/10_000, 0.25))
-	rescored := int(float64(600+8*k) * growth)
-	return plan{probes: min(16+k/4, 128), walked: 3 * rescored, rescored: rescored}
+	depth := max(1, min(2, float64(c.Centroids())/float64(max(1, centroidsFor(c.TrainedFor())))))
+	rescored := int(float64(600+8*k) * growth * depth)
+	return plan{probes: min(16+k/4, 128), walked: 3 * rescored, rescored: rescored, deviations: 3.5 * math.Sqrt(depth)}
 }
 
 // search holds the memory of one search, which the next one reuses.
@@ -45,7 +51,7 @@ func (s *search) narrow(ctx context.Context, opts SearchOptions) error {
 		eligible = len(s.candidates)
 	}
 	k := min(opts.K, eligible)
-	plan := planFor(k, eligible)
+	plan := s.codebook.planFor(k, eligible)
 	switch {
 	case opts.Exact || eligible <= plan.rescored:
 		if opts.Only == nil {
@@ -64,7 +70,7 @@ func (s *search) narrow(ctx context.Context, opts SearchOptions) error {
 		s.candidates = best(s.candidates, plan.walked)
 	}
 	s.interact(plan.rescored)
-	return s.rescoreLikely(ctx, k)
+	return s.rescoreLikely(ctx, k, plan.deviations)
 }
 
 func (s *search) scoreCentroids(query Matrix, scale float64) {
@@ -203,17 +209,12 @@ func (s *search) interact(n int) {
 	s.candidates = best(s.candidates, n)
 }
 
-const (
-	rescoreRound = 64
-	// A candidate has no chance if its residuals would have to lift it by this
-	// many standard deviations more than they have lifted the others.
-	deviations = 3.5
-)
+const rescoreRound = 64
 
 // rescoreLikely rescores candidates in the order of their centroid scores, for as
 // long as the next one has a chance at the top k. A query with clear winners is
 // so done early, and a vague one gets the depth that it needs.
-func (s *search) rescoreLikely(ctx context.Context, k int) error {
+func (s *search) rescoreLikely(ctx context.Context, k int, deviations float64) error {
 	slices.Sort(s.candidates)
 	var sum, squares float64
 	for done := 0; done < len(s.candidates); {
