@@ -125,6 +125,9 @@ func (f *serveFlags) run(ctx context.Context, stderr io.Writer) error {
 
 // plan returns what opens the engine, after taking any settings from manifests.
 func (f *serveFlags) plan(log *slog.Logger) (func(context.Context, io.Writer) (*session, error), error) {
+	if f.interval < time.Second {
+		return nil, errors.New("--interval must be 1s or more")
+	}
 	if len(f.manifests) == 0 {
 		if f.endpoint != "" {
 			return nil, errors.New("--endpoint needs manifests, given with -f")

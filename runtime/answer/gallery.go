@@ -47,7 +47,7 @@ type pictured struct {
 }
 
 func newGallery(m Model, indexes []*knowledge.Index) (*gallery, error) {
-	g := &gallery{indexes: indexes}
+	g := &gallery{indexes: indexes, pictured: map[documentKey]*pictured{}}
 	for _, x := range indexes {
 		count, digest := x.PictureCount()
 		if linker := m.Linker(); count > 0 && linker != nil && digest != linker.Digest() {
@@ -61,7 +61,6 @@ func newGallery(m Model, indexes []*knowledge.Index) (*gallery, error) {
 // load goes through the pictures on first use.
 func (g *gallery) load() error {
 	g.once.Do(func() {
-		g.pictured = map[documentKey]*pictured{}
 		for _, x := range g.indexes {
 			g.err = cmp.Or(g.err, x.Pictures(nil, func(pictures []knowledge.Picture) {
 				for i := range pictures {

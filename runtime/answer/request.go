@@ -3,6 +3,7 @@ package answer
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -98,6 +99,9 @@ func (s Scope) Check() error {
 	for key, wanted := range s.Filter {
 		if strings.TrimSpace(key) == "" || len(wanted) == 0 {
 			return fmt.Errorf("%w: each key of a filter needs a name and a value", ErrInvalid)
+		}
+		if slices.ContainsFunc(wanted, func(value string) bool { return len(key)+len(value) > 2*MaxQuestionBytes }) {
+			return fmt.Errorf("%w: a key and a value of a filter may have %d bytes", ErrInvalid, 2*MaxQuestionBytes)
 		}
 		values += len(wanted)
 	}

@@ -1,10 +1,10 @@
 package knowledge
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
-	"unirvqa.io/unirvqa/runtime/document"
 	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
@@ -77,33 +77,28 @@ func (x *Index) rowsWith(filter Filter, within *Tie) []plaid.Bitmap {
 	return rows
 }
 
-// eachWith visits the live rows that have a term and meet the conditions, until visit returns false.
-func (x *Index) eachWith(t term, conditions []condition, visit func(*segment, int) bool) {
-	for _, seg := range x.shelf.segments {
-		for _, n := range seg.rowsOf(t) {
-			fails := func(c condition) bool {
-				return !slices.ContainsFunc(c, func(t term) bool { _, has := slices.BinarySearch(seg.rowsOf(t), n); return has })
-			}
-			if !seg.Deleted.Has(int(n)) && !slices.ContainsFunc(conditions, fails) && !visit(seg, int(n)) {
-				return
+// rowsOf yields the live rows that have a term, and are among those that rowsWith allowed.
+func (x *Index) rowsOf(t term, allowed []plaid.Bitmap) iter.Seq2[*segment, int] {
+	return func(yield func(*segment, int) bool) {
+		for s, seg := range x.shelf.segments {
+			for _, row := range seg.rowsOf(t) {
+				if n := int(row); !seg.Deleted.Has(n) && (allowed == nil || allowed[s].Has(n)) && !yield(seg, n) {
+					return
+				}
 			}
 		}
 	}
 }
 
-// passing returns the ties of whose documents some passage meets the conditions.
-func (x *Index) passing(ties []Tie, conditions []condition) []Tie {
-	if len(conditions) == 0 {
-		return ties
+// allows says whether any row of a tie's document is allowed.
+func (x *Index) allows(allowed []plaid.Bitmap, tie Tie) bool {
+	file, own := termOf(fileTerm, tie.Source), tie.conditions()
+	for seg, n := range x.rowsOf(own[len(own)-1][0], allowed) {
+		if _, inFile := slices.BinarySearch(seg.rowsOf(file), uint32(n)); inFile {
+			return true
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(ties), func(tie Tie) bool {
-		own, fails := tie.conditions(), true
-		x.eachWith(own[len(own)-1][0], append(own, conditions...), func(*segment, int) bool {
-			fails = false
-			return false
-		})
-		return fails
-	})
+	return false
 }
 
 // maxNamedRows bounds the passages that Named reads.
@@ -112,22 +107,23 @@ const maxNamedRows = 2000
 // Named returns the documents that pass the filter and have that id, name or
 // title, or else that value in their metadata.
 func (x *Index) Named(subject string, filter Filter) (ties []Tie, err error) {
-	err = x.reading(func() (err error) {
-		seen, left := map[Tie]bool{}, maxNamedRows
+	err = x.reading(func() error {
+		seen, allowed, read := map[Tie]bool{}, x.rowsWith(filter, nil), 0
 		for _, t := range []term{name(subject), termOf(valueTerm, fold(subject))} {
-			x.eachWith(t, filter.conditions(), func(seg *segment, n int) bool {
-				var p document.Passage
-				if p, err = seg.stored(n); err == nil && !seen[tieTo(&p)] {
-					ties, seen[tieTo(&p)] = append(ties, tieTo(&p)), true
+			for seg, n := range x.rowsOf(t, allowed) {
+				p, err := seg.stored(n)
+				if read++; err != nil || read > maxNamedRows {
+					return err
 				}
-				left--
-				return err == nil && left > 0
-			})
-			if len(ties) > 0 || err != nil {
+				if tie := tieTo(&p); !seen[tie] {
+					ties, seen[tie] = append(ties, tie), true
+				}
+			}
+			if len(ties) > 0 {
 				break
 			}
 		}
-		return err
+		return nil
 	})
 	return ties, err
 }

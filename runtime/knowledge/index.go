@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"runtime/debug"
+	"slices"
 	"sync"
 
 	"unirvqa.io/unirvqa/runtime/document"
@@ -128,10 +129,11 @@ func (x *Index) PictureCount() (count int, linkerDigest string) {
 func (x *Index) Pictures(filter Filter, use func([]Picture)) error {
 	return x.reading(func() error {
 		pictures := x.pictures
-		if conditions := filter.conditions(); len(conditions) > 0 {
+		if allowed := x.rowsWith(filter, nil); allowed != nil {
 			pictures = nil
 			for _, p := range x.pictures {
-				if p.Ties = x.passing(p.Ties, conditions); len(p.Ties) > 0 {
+				p.Ties = slices.DeleteFunc(slices.Clone(p.Ties), func(tie Tie) bool { return !x.allows(allowed, tie) })
+				if len(p.Ties) > 0 {
 					pictures = append(pictures, p)
 				}
 			}

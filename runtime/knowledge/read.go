@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -109,7 +111,7 @@ func (b *build) readFile(ctx context.Context, number int) error {
 	switch {
 	case r.order == 0 && r.faults > 0:
 		return unreadable{fmt.Errorf("no part of it can be read: %s", r.Skipped[0])}
-	case r.order == 0:
+	case r.order == 0 && !strings.HasPrefix(path.Base(r.Name), "~$"): // Office's lock files are no news
 		r.Skipped = []string{"it holds no text"}
 	}
 	r.Skipped = named(r.Skipped, r.faults, "parts cannot be read")
