@@ -6,6 +6,7 @@
 #   tool.sh minio           the program: an S3 server
 #   tool.sh registry        the program: an OCI registry, from Debian where there is apt
 #   tool.sh emulators       the folder of azurite-blob and fake-gcs-server
+#   tool.sh qemu-aarch64    the program, from Debian unless it is on the path
 # Programs come from conda-forge where there is micromamba, and from their makers otherwise.
 set -euo pipefail
 tools=$(cd "$(dirname "$0")/.." && pwd)/bin/tools
@@ -13,6 +14,16 @@ conda() { # NAME PACKAGE...
   [ -e "$tools/$1/installed" ] || { micromamba create -q -y -p "$tools/$1" -c conda-forge "${@:2}" >&2 && touch "$tools/$1/installed"; }
 }
 has_conda() { command -v micromamba >/dev/null; }
+debian() ( # NAME PACKAGE PROGRAM
+  # With lists of its own, apt needs no root and changes nothing outside this folder.
+  mkdir -p "$tools/$1/apt/partial"
+  cd "$tools/$1/apt"
+  apt=(apt-get -qq -o "Dir::State::Lists=$PWD" -o "Dir::Cache=$PWD" -o "APT::Sandbox::User=$(id -un)")
+  { apt-get -qq download "$2" 2>/dev/null || { "${apt[@]}" update && "${apt[@]}" download "$2"; }; } >&2
+  dpkg-deb --fsys-tarfile "$2"_*.deb | tar -x "./usr/bin/$3"
+  mv "usr/bin/$3" "../$1"
+  cd .. && rm -r apt
+)
 
 # Tests of several packages may ask for one tool at once.
 mkdir -p "$tools"
@@ -60,14 +71,7 @@ registry)
   if [ -x "$tools/registry/registry" ]; then
     :
   elif command -v apt-get >/dev/null; then
-    # With lists of its own, apt needs no root and changes nothing outside this folder.
-    mkdir -p "$tools/registry/apt/partial"
-    cd "$tools/registry/apt"
-    apt=(apt-get -qq -o "Dir::State::Lists=$PWD" -o "Dir::Cache=$PWD" -o "APT::Sandbox::User=$(id -un)")
-    { apt-get -qq download docker-registry 2>/dev/null || { "${apt[@]}" update && "${apt[@]}" download docker-registry; }; } >&2
-    dpkg-deb -x docker-registry_*.deb .
-    mv usr/bin/docker-registry ../registry
-    cd .. && rm -r apt
+    debian registry docker-registry docker-registry
   else
     GOBIN=$tools/registry go install github.com/distribution/distribution/v3/cmd/registry@v3.0.0
   fi
@@ -79,8 +83,14 @@ emulators)
   [ -x "$bin/fake-gcs-server" ] || GOBIN=$bin go install github.com/fsouza/fake-gcs-server@v1.56.1
   echo "$bin"
   ;;
+qemu-aarch64)
+  command -v qemu-aarch64 || {
+    [ -x "$tools/qemu/qemu" ] || debian qemu qemu-user-static qemu-aarch64-static
+    echo "$tools/qemu/qemu"
+  }
+  ;;
 *)
-  sed -n '2,9p' "$0" >&2
+  sed -n '2,/^set /s/^#//p' "$0" >&2
   exit 2
   ;;
 esac

@@ -1,8 +1,9 @@
-// Command gen writes package kernel's amd64 assembly. The portable twins in
-// that package say what each routine computes.
+// Command gen writes package kernel's amd64 and arm64 assembly. The portable
+// twins in that package say what each routine computes.
 package main
 
 import (
+	"log"
 	"strings"
 
 	"github.com/mmcloughlin/avo/build"
@@ -33,6 +34,9 @@ func main() {
 		s.maxScaled()
 	}
 	build.Generate()
+	if err := writeNEON(); err != nil {
+		log.Fatal(err)
+	}
 }
 
 func (s isa) wide() bool { return s.bytes == 64 }
