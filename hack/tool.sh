@@ -7,6 +7,9 @@
 #   tool.sh registry        the program: an OCI registry, from Debian where there is apt
 #   tool.sh emulators       the folder of azurite-blob and fake-gcs-server
 #   tool.sh qemu-aarch64    the program, from Debian unless it is on the path
+#   tool.sh next-plaid      the program that runs that peer, compiled for this CPU
+#   tool.sh tachiom         a Python that has that peer, on x86-64 Linux
+#   tool.sh torch-peers     a Python that has fast-plaid and xtr-warp-rs (5 GB)
 # Programs come from conda-forge where there is micromamba, and from their makers otherwise.
 set -euo pipefail
 tools=$(cd "$(dirname "$0")/.." && pwd)/bin/tools
@@ -88,6 +91,30 @@ qemu-aarch64)
     [ -x "$tools/qemu/qemu" ] || debian qemu qemu-user-static qemu-aarch64-static
     echo "$tools/qemu/qemu"
   }
+  ;;
+next-plaid)
+  # The copy keeps cargo's lock file and output out of the sources.
+  cp -Rp "$tools/../../hack/peers/next-plaid" "$tools"
+  RUSTFLAGS="-C target-cpu=native" cargo build -q --release --manifest-path "$tools/next-plaid/Cargo.toml" --target-dir "$tools/next-plaid/target" >&2
+  echo "$tools/next-plaid/target/release/runner"
+  ;;
+tachiom)
+  if [ ! -e "$tools/tachiom/installed" ]; then
+    python3 -m venv "$tools/tachiom"
+    "$tools/tachiom/bin/pip" install -q numpy==2.4.6 >&2
+    # Its one Linux wheel is tagged for glibc 2.39, but runs on 2.36 too.
+    "$tools/tachiom/bin/pip" install -q --no-deps --platform manylinux_2_39_x86_64 --target "$tools"/tachiom/lib/python3*/site-packages tachiom==0.4.0 >&2
+    touch "$tools/tachiom/installed"
+  fi
+  echo "$tools/tachiom/bin/python"
+  ;;
+torch-peers)
+  if [ ! -e "$tools/peer-torch/installed" ]; then
+    python3 -m venv "$tools/peer-torch"
+    "$tools/peer-torch/bin/pip" install -q --no-compile --no-cache-dir torch==2.11.0 fast-plaid==1.7.0.2110 xtr-warp-rs==2.1.0.2110 >&2
+    touch "$tools/peer-torch/installed"
+  fi
+  echo "$tools/peer-torch/bin/python"
   ;;
 *)
   sed -n '2,/^set /s/^#//p' "$0" >&2

@@ -1,161 +1,64 @@
-// Command bench-search holds default search against exact search, on an index of
-// articles/ built with ColBERTv2. Each search runs on one core, from an encoded
-// query to passages with their text.
+// Command bench-search measures search on real token vectors. The part exact holds
+// default search against exact search, and the part peers against other engines.
 //
-//	go run ./hack/bench-search -data ../shared/data
+//	go run ./hack/bench-search [exact] [peers]
 package main
 
 import (
 	"context"
 	"flag"
 	"fmt"
-	"log"
-	"os"
-	"path/filepath"
-	"runtime"
-	"slices"
-	"strings"
-	"text/tabwriter"
 	"time"
 
-	"github.com/klauspost/cpuid/v2"
-
-	"unirvqa.io/unirvqa/hack/internal/corpus"
-	"unirvqa.io/unirvqa/runtime/eval"
-	"unirvqa.io/unirvqa/runtime/knowledge"
+	"unirvqa.io/unirvqa/hack/internal/scorecard"
 	"unirvqa.io/unirvqa/runtime/model"
-	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
-const (
-	k            = 10
-	targetRecall = 0.95
-	targetTime   = 3 * time.Millisecond
-)
+const k = 10
 
-var (
-	data  = flag.String("data", "../shared/data", "the folder of public data")
-	work  = flag.String("work", "bin/evaluate", "where the index is kept")
-	train = flag.Bool("train", false, "ask training questions, to tune with")
-)
+// bench holds the flags, and the card that the parts fill.
+type bench struct {
+	scorecard.Card
+	data, work, model, corpus string
+	width, thin               int
+	train, reuse              bool
+	buildLimit                time.Duration
+}
+
+var parts = map[string]func(*bench, context.Context) error{"exact": (*bench).exact, "peers": (*bench).peers}
 
 func main() {
+	var b bench
+	flag.StringVar(&b.data, "data", "../shared/data", "the folder of public data")
+	flag.BoolVar(&b.train, "train", false, "exact: ask training questions, to tune with")
+	flag.StringVar(&b.work, "work", "bin/bench-search", "peers: where vectors, indexes and results are kept")
+	flag.StringVar(&b.model, "model", model.Base, "peers: the encoder")
+	flag.StringVar(&b.corpus, "corpus", "small", "peers: small or large")
+	flag.IntVar(&b.thin, "thin", 1, "peers: take one passage in this many, for a trial")
+	flag.IntVar(&b.width, "width", 128, "peers: how many of each vector's values to keep")
+	flag.BoolVar(&b.reuse, "reuse", false, "peers: keep their figures from the last finished run")
+	flag.DurationVar(&b.buildLimit, "build-limit", 45*time.Minute, "peers: leave out one that takes longer to build")
+	bits := flag.Int("serve", 0, "be our own engine's runner, at this many bits")
 	flag.Parse()
-	missed, err := run(context.Background())
-	if err != nil {
-		log.Fatal(err)
+	if *bits != 0 {
+		serve(*bits)
+		return
 	}
-	os.Exit(min(missed, 1))
+	names := flag.Args()
+	if len(names) == 0 {
+		names = []string{"exact", "peers"}
+	}
+	b.Exit(b.run(context.Background(), names))
 }
 
-// querySet is queries of one kind, with the ids that exact search finds for each.
-type querySet struct {
-	name    string
-	texts   []string
-	vectors []plaid.Matrix
-	truth   [][]string
-}
-
-func querySets() ([]*querySet, error) {
-	names := []string{"entities-test", "fvqa-test", "okvqa-test"}
-	if *train {
-		names = []string{"fvqa-train", "okvqa-train"}
-	}
-	var sets []*querySet
+func (b *bench) run(ctx context.Context, names []string) error {
 	for _, name := range names {
-		questions, err := eval.Load(filepath.Join(*data, "questions", name+".jsonl"))
-		if err != nil {
-			return nil, err
+		if parts[name] == nil {
+			return fmt.Errorf("there is no part %q", name)
 		}
-		s := &querySet{name: name}
-		for _, q := range questions[:min(len(questions), 200)] {
-			// An ImageNet photo's file name gives the subject, which answering adds to the query.
-			_, subject, _ := strings.Cut(strings.TrimSuffix(filepath.Base(q.Image), filepath.Ext(q.Image)), "_")
-			s.texts = append(s.texts, q.Question+" "+strings.ReplaceAll(subject, "_", " "))
+		if err := parts[name](b, ctx); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
 		}
-		sets = append(sets, s)
-	}
-	return sets, nil
-}
-
-func run(ctx context.Context) (missed int, err error) {
-	sets, err := querySets()
-	if err != nil {
-		return 0, err
-	}
-	m, err := model.OpenNamed(ctx, model.Base, model.Indexing, model.Options{Progress: os.Stderr})
-	if err != nil {
-		return 0, err
-	}
-	defer m.Close()
-	x, err := corpus.Open(ctx, m, filepath.Join(*data, "knowledge", "articles"), filepath.Join(*work, "articles.int8"))
-	if err != nil {
-		return 0, err
-	}
-	defer x.Close()
-	for _, s := range sets {
-		if err := s.prepare(ctx, m, x); err != nil {
-			return 0, err
-		}
-	}
-
-	runtime.GOMAXPROCS(1)
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "kernel\tqueries\trecall@%d (target %.2f)\tmedian ms\t95th percentile ms (target %d)\n", k, targetRecall, targetTime.Milliseconds())
-	checked := 0
-	for _, kernel := range slices.DeleteFunc(plaid.Kernels(), func(name string) bool { return name == "portable" && len(plaid.Kernels()) > 1 }) {
-		for _, s := range sets {
-			recall, times, err := s.measure(ctx, x, kernel)
-			if err != nil {
-				return 0, err
-			}
-			median, slow, verdict := times[len(times)/2], times[len(times)*95/100], "ok"
-			if checked++; recall < targetRecall || slow > targetTime {
-				missed, verdict = missed+1, "MISSED"
-			}
-			fmt.Fprintf(table, "%s\t%d of %s\t%.3f\t%.2f\t%.2f\t%s\n", kernel, len(times), s.name, recall, 1000*median.Seconds(), 1000*slow.Seconds(), verdict)
-		}
-	}
-	err = table.Flush()
-	fmt.Printf("%d of %d runs met both targets, over %d passages on one core of %s\n", checked-missed, checked, x.Passages(), cpuid.CPU.BrandName)
-	return missed, err
-}
-
-func (s *querySet) prepare(ctx context.Context, m *model.Model, x *knowledge.Index) error {
-	for _, text := range s.texts {
-		query, err := m.EncodeQuery(ctx, text)
-		if err != nil {
-			return err
-		}
-		hits, err := x.Search(ctx, query, knowledge.SearchOptions{K: k, Exact: true})
-		if err != nil {
-			return err
-		}
-		var ids []string
-		for _, h := range hits {
-			ids = append(ids, h.ID)
-		}
-		s.vectors, s.truth = append(s.vectors, query), append(s.truth, ids)
 	}
 	return nil
-}
-
-// measure runs each query once, and returns the times in order.
-func (s *querySet) measure(ctx context.Context, x *knowledge.Index, kernel string) (recall float64, times []time.Duration, err error) {
-	found := 0
-	for i, query := range s.vectors {
-		start := time.Now()
-		hits, err := x.Search(ctx, query, knowledge.SearchOptions{K: k, Kernel: kernel})
-		if err != nil {
-			return 0, nil, err
-		}
-		times = append(times, time.Since(start))
-		for _, h := range hits {
-			if slices.Contains(s.truth[i], h.ID) {
-				found++
-			}
-		}
-	}
-	slices.Sort(times)
-	return float64(found) / float64(k*len(times)), times, nil
 }
