@@ -16,7 +16,7 @@ import (
 type Assigner interface {
 	// Nearest gives each row's centroid of the largest dot product, and of equal
 	// ones the first. All values are whole numbers from -127 to 127, so that
-	// floating point is exact, and gives what the kernels give.
+	// floating point is exact, and gives the kernels' scores.
 	Nearest(ctx context.Context, rows, centroids Matrix) ([]int, error)
 }
 
@@ -27,11 +27,15 @@ func (c *Codebook) On(a Assigner) *Codebook {
 	return &moved
 }
 
-// assign finds the nearest centroid of each row, on all cores, and hands it to
+// assign finds the nearest centroid of each row, or among very many a near one, on all cores,
+// and hands it to
 // found, which must be safe for concurrent use.
 func (c *Codebook) assign(ctx context.Context, rows [][]float32, found func(row int, centroid ranked)) error {
 	if c.assigner != nil {
 		return c.assignElsewhere(ctx, rows, found)
+	}
+	if c.Centroids() > cellsFromCentroids && len(rows) >= cellsFromRows {
+		return c.assignByCells(ctx, rows, found)
 	}
 	return inParts(ctx, len(rows), kernel.Lanes, func(t *table, first, end int) error {
 		t.reset(c.Width())
@@ -50,10 +54,7 @@ func (c *Codebook) assign(ctx context.Context, rows [][]float32, found func(row 
 const assignerRows = 1 << 30 / 4 / maxCentroids
 
 func (c *Codebook) assignElsewhere(ctx context.Context, rows [][]float32, found func(row int, centroid ranked)) error {
-	centroids := Matrix{Rows: c.Centroids(), Width: c.Width(), Data: make([]float32, c.Centroids()*c.Width())}
-	for i := range centroids.Data {
-		centroids.Data[i] = float32(int(c.centroids[i]) - kernel.Zero)
-	}
+	centroids := c.centroidRows()
 	return inParts(ctx, len(rows), assignerRows, func(m *Matrix, first, end int) error {
 		*m = Matrix{Rows: end - first, Width: c.Width(), Data: m.Data[:0]}
 		for _, row := range rows[first:end] {

@@ -55,6 +55,7 @@ type Codebook struct {
 	checksum  uint32
 	kernel    *kernel.Set
 	assigner  Assigner
+	cells     *cells
 }
 
 func checkShape(width, bits int) error {
@@ -127,7 +128,7 @@ func (c *Codebook) Bytes() []byte {
 
 // ParseCodebook checks data and returns a codebook that shares its memory.
 func ParseCodebook(data []byte) (*Codebook, error) {
-	c := new(Codebook)
+	c := &Codebook{cells: new(cells)}
 	start, err := binary.Decode(data, binary.LittleEndian, &c.header)
 	if err != nil || c.header.Magic != codebookMagic || checkShape(c.Width(), c.Bits()) != nil ||
 		c.Centroids() < 1 || c.Centroids() > kernel.MaxCentroids {

@@ -2,6 +2,7 @@ package plaid
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
@@ -23,7 +24,15 @@ func BuildSeconds(ctx context.Context, sample []Matrix, vectors, total int, trai
 		return 0, nil
 	}
 	c, err := newCodebook(sample[0].Width, 4, max(1, centroidsFor(total)), total)
-	if err != nil {
+	all, rowsErr := allRows(sample, sample[0].Width)
+	if err = errors.Join(err, rowsErr); err != nil {
+		return 0, err
+	}
+	for i := range c.Centroids() {
+		c.setCentroid(i, all[i%rows])
+	}
+	c.cells = new(cells)
+	if _, err := c.Compress(ctx, sample); err != nil { // the first call groups the centroids
 		return 0, err
 	}
 	if train {

@@ -88,14 +88,23 @@ func Train(ctx context.Context, sample []Matrix, opts TrainOptions) (*Codebook, 
 	for i, row := range seeds {
 		c.setCentroid(fixed+i, row)
 	}
+	if _, err := c.fit(ctx, rows, fixed); err != nil {
+		return nil, err
+	}
+	return ParseCodebook(c.Bytes())
+}
+
+// fit runs k-means on all but the first fixed centroids. It returns the rows' last assignment.
+func (c *Codebook) fit(ctx context.Context, rows [][]float32, fixed int) ([]ranked, error) {
 	nearest := make([]ranked, len(rows))
 	for range iterations {
+		c.cells = new(cells)
 		if err := c.assign(ctx, rows, func(row int, centroid ranked) { nearest[row] = centroid }); err != nil {
 			return nil, err
 		}
 		c.moveCentroids(rows, nearest, fixed)
 	}
-	return ParseCodebook(c.Bytes())
+	return nearest, nil
 }
 
 // worseHalf keeps, in order, the rows that lie further from their centroids than the median.

@@ -2,12 +2,14 @@
 
 Needs python-docx, XlsxWriter, openpyxl, reportlab, Pillow and LibreOffice.
 """
+
 import datetime
 import io
 import os
 import shutil
 import subprocess
 import tempfile
+from typing import Any
 
 import docx
 import openpyxl
@@ -22,7 +24,7 @@ from reportlab.pdfgen import canvas
 os.chdir(os.path.dirname(os.path.abspath(__file__)))
 
 
-def picture(colour, kind, size=(160, 120)):
+def picture(colour: str, kind: str, size: tuple[int, int] = (160, 120)) -> Any:
     image = Image.new("RGB", size, colour)
     ImageDraw.Draw(image).ellipse((10, 10, 40, 40), "white")
     out = io.BytesIO()
@@ -31,16 +33,27 @@ def picture(colour, kind, size=(160, 120)):
     return out
 
 
-def office(source, kind, target):
+def office(source: str, kind: str, target: str) -> None:
     with tempfile.TemporaryDirectory() as out:
-        subprocess.run(["soffice", "--headless", "--convert-to", kind, "--outdir", out, source], check=True, capture_output=True)
+        subprocess.run(
+            ["soffice", "--headless", "--convert-to", kind, "--outdir", out, source], check=True, capture_output=True
+        )
         shutil.move(os.path.join(out, os.listdir(out)[0]), target)
 
 
-INTRO = ("The pump moves cold water from the lower tank to the upper one, and it runs without a pause for as long as the float "
-         "switch stays closed. Its housing is made of cast iron, and its impeller of bronze.")
+INTRO = (
+    "The pump moves cold water from the lower tank to the upper one, and it runs without a pause for as long as "
+    "the float switch stays closed. Its housing is made of cast iron, and its impeller of bronze."
+)
 TABLE = [["Bolt", "Torque", "Lowest temperature", "Remark"]] + [
-    [f"M{n}", f"{3 * n}.5 Nm", f"-{n} °C", "Oil the thread lightly before you fit the washer and the nut" if n == 7 else "Dry"] for n in range(4, 74)]
+    [
+        f"M{n}",
+        f"{3 * n}.5 Nm",
+        f"-{n} °C",
+        "Oil the thread lightly before you fit the washer and the nut" if n == 7 else "Dry",
+    ]
+    for n in range(4, 74)
+]
 
 d = docx.Document()
 d.sections[0].header.paragraphs[0].text = "Acme confidential "
@@ -64,7 +77,7 @@ d.add_picture(picture("blue", "PNG"), width=Pt(160))
 d.add_heading("Torques", 2)
 t = d.add_table(0, 4, "Table Grid")
 for row in TABLE:
-    for cell, text in zip(t.add_row().cells, row):
+    for cell, text in zip(t.add_row().cells, row, strict=True):
         cell.text = text
 d.save("python-docx.docx")
 office("python-docx.docx", "pdf", "libreoffice.pdf")
@@ -73,23 +86,38 @@ office("python-docx.docx", "docx:MS Word 2007 XML", "libreoffice.docx")
 styles = getSampleStyleSheet()
 
 
-def furniture(c, doc):
+def furniture(c: Any, doc: Any) -> None:
     c.setFont("Helvetica", 8)
     c.drawString(72, 800, "Acme confidential")
     c.drawString(280, 30, f"Zephyr manual | {doc.page}")
     c.drawImage(ImageReader(picture("green", "PNG")), 480, 790, 40, 30)
 
 
-def para(text, style="BodyText"):
+def para(text: str, style: str = "BodyText") -> Any:
     return rl.Paragraph(text, styles[style])
 
 
-rl.SimpleDocTemplate("reportlab.pdf", invariant=True).build([
-    para("Zephyr pump", "Title"), para("Overview", "Heading2"), para(INTRO), para("It lifts 10<super>3</super> litres an hour."),
-    rl.Image(picture("red", "JPEG")), para("Figure 1: The impeller"), rl.Image(picture("black", "PNG", (64, 64)), 12, 12), rl.PageBreak(),
-    para("Service", "Heading2"), para("Seals", "Heading3"), para("• Drain the housing"), para("• Replace the seal"), rl.Image(picture("blue", "PNG")),
-    para("Torques", "Heading3"), rl.Table([TABLE[0]] + [r[:3] + [para(r[3])] for r in TABLE[1:]], [60, 80, 120, 140], repeatRows=1),
-], onFirstPage=furniture, onLaterPages=furniture)
+rl.SimpleDocTemplate("reportlab.pdf", invariant=True).build(
+    [
+        para("Zephyr pump", "Title"),
+        para("Overview", "Heading2"),
+        para(INTRO),
+        para("It lifts 10<super>3</super> litres an hour."),
+        rl.Image(picture("red", "JPEG")),
+        para("Figure 1: The impeller"),
+        rl.Image(picture("black", "PNG", (64, 64)), 12, 12),
+        rl.PageBreak(),
+        para("Service", "Heading2"),
+        para("Seals", "Heading3"),
+        para("• Drain the housing"),
+        para("• Replace the seal"),
+        rl.Image(picture("blue", "PNG")),
+        para("Torques", "Heading3"),
+        rl.Table([TABLE[0]] + [r[:3] + [para(r[3])] for r in TABLE[1:]], [60, 80, 120, 140], repeatRows=1),
+    ],
+    onFirstPage=furniture,
+    onLaterPages=furniture,
+)
 
 c = canvas.Canvas("encrypted.pdf", encrypt="secret", invariant=True)
 c.drawString(72, 500, "Locked")
@@ -106,10 +134,14 @@ s = book.add_worksheet("Collection")
 s.merge_range("B1:H1", "Inventory of the museum")
 s.write_row("B3", ["Inv. No", "Name", "Room", "Acquired", "Tolerance", "Foto 2", "Insurance value", "Scratch"])
 s.set_column("I:I", None, None, {"hidden": True})
-for row, values in enumerate([(7, "Amphora", -0.25, "a.jpg; b 1.png", 48000), (12, "Lyre", 0.1 + 0.2, "c.jpg", 91500.5)], 3):
+for row, values in enumerate(
+    [(7, "Amphora", -0.25, "a.jpg; b 1.png", 48000), (12, "Lyre", 0.1 + 0.2, "c.jpg", 91500.5)], 3
+):
     s.write(row, 1, values[0], book.add_format({"num_format": '"INV-"0000'}))
     s.write(row, 2, values[1])
-    s.write_datetime(row, 4, datetime.date(1999, 3, row), book.add_format({"num_format": 14 if row == 3 else "d mmm yyyy"}))
+    s.write_datetime(
+        row, 4, datetime.date(1999, 3, row), book.add_format({"num_format": 14 if row == 3 else "d mmm yyyy"})
+    )
     s.write(row, 5, values[2], book.add_format({"num_format": '0.00" mm"'}))
     s.write(row, 6, values[3])
     s.write(row, 7, values[4], book.add_format({"num_format": "#,##0.00"}))
@@ -129,7 +161,10 @@ office("xlsxwriter.xlsx", "xlsx:Calc MS Excel 2007 XML", "libreoffice.xlsx")
 
 book = openpyxl.Workbook()
 book.epoch = openpyxl.utils.datetime.CALENDAR_MAC_1904
-for row in [["Name", "Due", "Share", "Barcode", "Spare", "Sum"], ["Valve", datetime.date(2024, 2, 29), 0.125, 4006381333931, True, "=1+1"]]:
+for row in [
+    ["Name", "Due", "Share", "Barcode", "Spare", "Sum"],
+    ["Valve", datetime.date(2024, 2, 29), 0.125, 4006381333931, True, "=1+1"],
+]:
     book.active.append(row)
 book.active["C2"].number_format = "0.0%"
 book.save("openpyxl.xlsx")

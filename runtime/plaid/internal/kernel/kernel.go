@@ -77,6 +77,16 @@ func (b *Block) Set(row, column int, value int8) {
 	b.bias[row] -= Zero * int16(value)
 }
 
+// SetRow gives values to a whole row that is still zero.
+func (b *Block) SetRow(row int, values []int8) {
+	var sum int16
+	for at := 4 * row; len(values) >= 4; at, values = at+4*Lanes, values[4:] {
+		*(*[4]int8)(b.values[at:]) = [4]int8(values)
+		sum += int16(values[0]) + int16(values[1]) + int16(values[2]) + int16(values[3])
+	}
+	b.bias[row] = -Zero * sum
+}
+
 // Set is one implementation of all the kernels. Its methods check lengths, but
 // trust that tokens name rows of the table.
 type Set struct {
