@@ -52,7 +52,7 @@ func (e *Engine) Answer(ctx context.Context, req Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(CheckText("question", req.Question), req.Scope.Check()); err != nil {
+	if err := cmp.Or(CheckText("question", req.Question), req.Check()); err != nil {
 		return nil, err
 	}
 	question := strings.Join(strings.Fields(req.Question), " ")
@@ -113,7 +113,7 @@ func (e *Engine) Answer(ctx context.Context, req Request) (*Result, error) {
 
 // Search returns the best passages for a query.
 func (e *Engine) Search(ctx context.Context, req SearchRequest) (*SearchResult, error) {
-	if err := cmp.Or(CheckText("query", req.Query), req.Scope.Check()); err != nil {
+	if err := cmp.Or(CheckText("query", req.Query), req.Check()); err != nil {
 		return nil, err
 	}
 	count := cmp.Or(req.K, DefaultSearchK)

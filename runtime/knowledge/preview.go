@@ -45,7 +45,7 @@ const (
 	maxSamples = 8
 	timedTexts = 48
 	// pictureBytes is about what a picture takes in its page.
-	pictureBytes = 8 << 10
+	pictureBytes = 10 << 10
 )
 
 // DryRun reads the sources as Sync would, times the model on a few passages, and
