@@ -8,6 +8,9 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"unirvqa.io/unirvqa/hack/internal/scorecard"
@@ -48,7 +51,10 @@ func main() {
 	if len(names) == 0 {
 		names = []string{"exact", "peers"}
 	}
-	b.Exit(b.run(context.Background(), names))
+	// A signal must end the runner too, or it would go on building in the next run's folder.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	b.Exit(b.run(ctx, names))
 }
 
 func (b *bench) run(ctx context.Context, names []string) error {

@@ -40,10 +40,10 @@ func (c curve) at(recall float64) point {
 	return c[slices.IndexFunc(c, func(p point) bool { return p.Recall >= recall })]
 }
 
-// promising keeps the points that have more recall than any faster one. It
-// drops those that are further below usualRecall than chance explains.
+// promising keeps the points that have more recall than any faster one. It drops
+// only those far below usualRecall, since other queries may give 0.04 more.
 func (c curve) promising() (kept curve) {
-	floor := min(usualRecall-0.03, c.highest().Recall)
+	floor := min(usualRecall-0.1, c.highest().Recall)
 	for _, p := range c {
 		if p.Recall >= floor && (kept == nil || p.Recall > kept[len(kept)-1].Recall) {
 			kept = append(kept, p)

@@ -68,6 +68,8 @@ func (b *bench) peers(ctx context.Context) error {
 	var others []figures
 	for _, peer := range peers {
 		switch f, err := b.measure(ctx, peer, d, peersDir); {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
 		case errors.Is(err, errSlowBuild):
 			b.Note(peer.name, "left out: its build takes over %v", b.buildLimit)
 		case err != nil:
