@@ -215,7 +215,7 @@ func replicas(t *testing.T, e *v1alpha1.Endpoint) int { return int(*deploymentOf
 type emptyEngine struct{ server.Engine }
 
 func (emptyEngine) Search(context.Context, answer.SearchRequest) (*answer.SearchResult, error) {
-	return &answer.SearchResult{}, nil
+	return &answer.SearchResult{Passages: []answer.Passage{}, Recognition: answer.Recognition{Matches: []answer.Match{}}}, nil
 }
 
 // startPod runs a pod of the Endpoint until the test ends.

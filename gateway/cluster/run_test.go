@@ -46,7 +46,7 @@ func TestKubernetesTokensNeedTheRightToCallThatEndpoint(t *testing.T) {
 
 	startPod(t, zoo)
 	for _, token := range []string{tokenOf(t, ns, "zoo-caller"), tokenOf(t, ns, "zoo-caller", auth.Audience)} {
-		require.Contains(t, search(ns+"/zoo", token), `200 {"passages":[],"release":"r-1"}`)
+		require.Contains(t, search(ns+"/zoo", token), `200 {"passages":[],"matches":[],"release":"r-1"}`)
 		require.Contains(t, call(t.Context(), http.MethodGet, g.internal+report.Prefix+"loads", token), "401 ")
 	}
 }
