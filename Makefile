@@ -36,7 +36,7 @@ dist: ## Pack the program and ONNX Runtime's library for this platform into dist
 	cp README.md dist/unirvqa-$(PLATFORM)/
 	tar -C dist -czf dist/unirvqa-$(PLATFORM).tar.gz unirvqa-$(PLATFORM)
 
-bench-search: ## Hold default search against exact search, for recall and time
+bench-search: ## Hold default search against exact search and four peers, which it installs (6 GB)
 	go run ./hack/bench-search -data $(DATA)
 
 bench-answer: ## Time each stage of an answer
