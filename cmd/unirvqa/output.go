@@ -47,15 +47,7 @@ func plain(text string) string {
 
 // citation says where a passage is.
 func citation(p answer.Passage) string {
-	place := p.Source
-	if p.Sheet != "" {
-		place += fmt.Sprintf(", sheet %q", p.Sheet)
-	}
-	for i, n := range []int{p.Page, p.Line, p.Row} {
-		if n > 0 {
-			place += fmt.Sprintf(", %s %d", []string{"page", "line", "row"}[i], n)
-		}
-	}
+	place := strings.Join(append([]string{p.Source}, p.Where(p.Sheet)...), ", ")
 	for _, part := range []string{p.Title, p.Heading} {
 		if part != "" {
 			place += " > " + part

@@ -39,17 +39,20 @@ func bestFirst(all []likeness) {
 	slices.SortStableFunc(all, func(a, b likeness) int { return cmp.Compare(b.score, a.score) })
 }
 
-// compare scores a picture by its best view. All vectors but the centre are of unit length.
-func (g *gallery) compare(c *likeness, photo []float32) {
+// compare scores pictures by their best views. All vectors but the centre are of unit length.
+func (g *gallery) compare(pictures []likeness, photo []float32) {
 	var photoCentre, centreSquare float64
 	for d, v := range g.centre {
 		photoCentre, centreSquare = photoCentre+float64(v*photo[d]), centreSquare+float64(v*v)
 	}
-	c.score = -1
-	for view := range c.picture.Views() {
-		cosine, viewCentre := float64(c.picture.Dot(view, photo)), float64(c.picture.Dot(view, g.centre))
-		lengths := math.Sqrt(max(1e-6, 1-2*photoCentre+centreSquare) * max(1e-6, 1-2*viewCentre+centreSquare))
-		c.cosine, c.score = max(c.cosine, cosine), max(c.score, min(1, (cosine-photoCentre-viewCentre+centreSquare)/lengths))
+	for i := range pictures {
+		c := &pictures[i]
+		c.score = -1
+		for view := range c.picture.Views() {
+			cosine, viewCentre := float64(c.picture.Dot(view, photo)), float64(c.picture.Dot(view, g.centre))
+			lengths := math.Sqrt(max(1e-6, 1-2*photoCentre+centreSquare) * max(1e-6, 1-2*viewCentre+centreSquare))
+			c.cosine, c.score = max(c.cosine, cosine), max(c.score, min(1, (cosine-photoCentre-viewCentre+centreSquare)/lengths))
+		}
 	}
 }
 
@@ -62,10 +65,9 @@ func (g *gallery) rank(photo []float32, filter knowledge.Filter) (ranked []liken
 				all[i] = likeness{index: x, picture: &pictures[i], score: float64(pictures[i].Dot(0, photo))}
 			}
 			bestFirst(all)
-			for _, c := range all[:min(len(all), shortlist)] {
-				g.compare(&c, photo)
-				ranked = append(ranked, c)
-			}
+			all = all[:min(len(all), shortlist)]
+			g.compare(all, photo)
+			ranked = append(ranked, all...)
 		}))
 	}
 	bestFirst(ranked)

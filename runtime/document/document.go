@@ -44,19 +44,10 @@ type PartError struct {
 }
 
 func (e *PartError) Error() string {
-	var where []string
-	if e.Sheet != "" {
-		where = append(where, fmt.Sprintf("sheet %q", e.Sheet))
+	if where := e.Where(e.Sheet); where != nil {
+		return fmt.Sprintf("%s: %v", strings.Join(where, ", "), e.Err)
 	}
-	for i, n := range []int{e.Page, e.Line, e.Row} {
-		if n > 0 {
-			where = append(where, fmt.Sprintf("%s %d", []string{"page", "line", "row"}[i], n))
-		}
-	}
-	if where == nil {
-		return e.Err.Error()
-	}
-	return fmt.Sprintf("%s: %v", strings.Join(where, ", "), e.Err)
+	return e.Err.Error()
 }
 
 func (e *PartError) Unwrap() error { return e.Err }
@@ -99,6 +90,9 @@ func Supported(source string) bool {
 	return formats[extension] != nil
 }
 
+// IsLockFile knows Office's lock beside an open file, which yields nothing.
+func IsLockFile(source string) bool { return strings.HasPrefix(path.Base(source), "~$") }
+
 // Read yields the documents of a file, whose format it takes from the source's
 // name. It goes on after a *PartError. Any other error is the last, and means
 // that the file as a whole is unreadable, whatever was yielded before. If r
@@ -134,12 +128,12 @@ type file struct {
 var errStopped = errors.New("stopped")
 
 func (f *file) read() error {
-	stem, extension, gzipped := splitName(f.source)
+	_, extension, gzipped := splitName(f.source)
 	read := formats[extension]
 	if read == nil {
 		return ErrUnsupported
 	}
-	if strings.HasPrefix(stem, "~$") { // Office's lock beside an open file
+	if IsLockFile(f.source) {
 		return nil
 	}
 	if gzipped {

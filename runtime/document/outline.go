@@ -223,10 +223,10 @@ func headingPath(path []chapter, title string) string {
 			headings = append(headings, c.heading)
 		}
 	}
-	for len(headings) > 1 && len(strings.Join(headings, " > ")) > maxLabelBytes {
+	for len(headings) > 1 && len(strings.Join(headings, HeadingSeparator)) > maxLabelBytes {
 		headings = headings[1:]
 	}
-	return strings.Join(headings, " > ")
+	return strings.Join(headings, HeadingSeparator)
 }
 
 func shortHash(s string) string {

@@ -1,6 +1,12 @@
 package document
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
+
+// HeadingSeparator joins the headings above a passage.
+const HeadingSeparator = " > "
 
 // Passage is the unit that is encoded, retrieved and read.
 type Passage struct {
@@ -29,6 +35,19 @@ type Place struct {
 	Page int `json:"page,omitempty"`
 	Line int `json:"line,omitempty"`
 	Row  int `json:"row,omitempty"`
+}
+
+// Where gives the parts of a citation that follow the file's name. sheet may be empty.
+func (p Place) Where(sheet string) (parts []string) {
+	if sheet != "" {
+		parts = append(parts, fmt.Sprintf("sheet %q", sheet))
+	}
+	for i, n := range []int{p.Page, p.Line, p.Row} {
+		if n > 0 {
+			parts = append(parts, fmt.Sprintf("%s %d", []string{"page", "line", "row"}[i], n))
+		}
+	}
+	return parts
 }
 
 // Document is a file, or one record of it. It has at least one passage.

@@ -1,11 +1,9 @@
 package knowledge
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
-	"path"
 	"regexp"
 	"strconv"
 	"strings"
@@ -60,8 +58,7 @@ func (m *manifest) link(file, id string, at document.Place) string {
 	if s.Link == "" {
 		return ""
 	}
-	within := cmp.Or(strings.TrimPrefix(strings.TrimPrefix(file, s.Name), "/"), path.Base(file))
-	values := map[string]string{"{path}": strings.ReplaceAll(escape(within), "%2F", "/"), "{id}": escape(id)}
+	values := map[string]string{"{path}": strings.ReplaceAll(escape(within(s.Name, file)), "%2F", "/"), "{id}": escape(id)}
 	for key, n := range map[string]int{"{page}": at.Page, "{line}": at.Line, "{row}": at.Row} {
 		if n > 0 {
 			values[key] = strconv.Itoa(n)

@@ -31,12 +31,12 @@ type listed struct {
 	notes []string
 }
 
-// within is the file's name in its source.
-func (f *listed) within() string {
-	if f.Name == f.From {
-		return path.Base(f.Name)
+// within is a file's name in the source of that name.
+func within(source, file string) string {
+	if file == source {
+		return path.Base(file)
 	}
-	return strings.TrimPrefix(f.Name[len(f.From):], "/")
+	return strings.TrimPrefix(file[len(source):], "/")
 }
 
 func (s *Source) label() string {

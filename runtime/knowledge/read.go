@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"runtime"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -99,7 +97,7 @@ func (b *build) readFile(ctx context.Context, number int) error {
 		return blame(ctx, err)
 	}
 	defer content.Close()
-	for doc, problem := range document.Read(ctx, r.Name, content, r.from.options(r.within())) {
+	for doc, problem := range document.Read(ctx, r.Name, content, r.from.options(within(r.From, r.Name))) {
 		if _, part := errors.AsType[*document.PartError](problem); part {
 			r.skip(problem)
 		} else if problem != nil || ctx.Err() != nil {
@@ -111,7 +109,7 @@ func (b *build) readFile(ctx context.Context, number int) error {
 	switch {
 	case r.order == 0 && r.faults > 0:
 		return unreadable{fmt.Errorf("no part of it can be read: %s", r.Skipped[0])}
-	case r.order == 0 && !strings.HasPrefix(path.Base(r.Name), "~$"): // Office's lock files are no news
+	case r.order == 0 && !document.IsLockFile(r.Name):
 		r.Skipped = []string{"it holds no text"}
 	}
 	r.Skipped = named(r.Skipped, r.faults, "parts cannot be read")

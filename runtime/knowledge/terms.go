@@ -67,7 +67,7 @@ func termsOf(p *document.Passage) []term {
 	if p.Document != p.Source {
 		terms = append(terms, termOf(documentTerm, p.Document))
 	}
-	for heading := p.Heading; heading != ""; heading = heading[:max(0, strings.LastIndex(heading, headingSeparator))] {
+	for heading := p.Heading; heading != ""; heading = heading[:max(0, strings.LastIndex(heading, document.HeadingSeparator))] {
 		terms = append(terms, termOf(headingTerm, heading))
 	}
 	for _, t := range namesOf(p) {

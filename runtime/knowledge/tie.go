@@ -34,19 +34,16 @@ type Spot struct {
 // Section is the spot's heading and page.
 func (s Spot) Section() Spot { return Spot{Heading: s.Heading, Page: s.Page} }
 
-// headingSeparator joins the headings above a passage.
-const headingSeparator = " > "
-
 // LastHeading is the heading that the spot is right under.
 func (s Spot) LastHeading() string {
-	headings := strings.Split(s.Heading, headingSeparator)
+	headings := strings.Split(s.Heading, document.HeadingSeparator)
 	return headings[len(headings)-1]
 }
 
 // Covers says that a passage of the spot's document is under its heading and on
 // its page, and is its passage if it names one.
 func (s Spot) Covers(p *document.Passage) bool {
-	return (s.Heading == "" || strings.HasPrefix(p.Heading+headingSeparator, s.Heading+headingSeparator)) &&
+	return (s.Heading == "" || strings.HasPrefix(p.Heading+document.HeadingSeparator, s.Heading+document.HeadingSeparator)) &&
 		s.coversPage(p.Page) && (s.Passage == "" || s.Passage == p.ID)
 }
 

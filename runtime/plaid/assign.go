@@ -3,7 +3,6 @@ package plaid
 import (
 	"context"
 	"fmt"
-	"math"
 	"runtime"
 	"sync/atomic"
 
@@ -28,8 +27,7 @@ func (c *Codebook) On(a Assigner) *Codebook {
 }
 
 // assign finds the nearest centroid of each row, or among very many a near one, on all cores,
-// and hands it to
-// found, which must be safe for concurrent use.
+// and hands it to found, which must be safe for concurrent use.
 func (c *Codebook) assign(ctx context.Context, rows [][]float32, found func(row int, centroid ranked)) error {
 	if c.assigner != nil {
 		return c.assignElsewhere(ctx, rows, found)
@@ -58,10 +56,7 @@ func (c *Codebook) assignElsewhere(ctx context.Context, rows [][]float32, found 
 	return inParts(ctx, len(rows), assignerRows, func(m *Matrix, first, end int) error {
 		*m = Matrix{Rows: end - first, Width: c.Width(), Data: m.Data[:0]}
 		for _, row := range rows[first:end] {
-			scale := scaleTo(row, queryUnit)
-			for _, v := range row {
-				m.Data = append(m.Data, float32(round(float64(v)*scale, math.MaxInt8)))
-			}
+			m.Data = appendRounded(m.Data, row, scaleTo(row, queryUnit))
 		}
 		nearest, err := c.assigner.Nearest(ctx, *m, centroids)
 		if err != nil {

@@ -32,14 +32,6 @@ func (b Bitmap) All() iter.Seq[int] {
 	}
 }
 
-// Count is the number of members.
-func (b Bitmap) Count() (n int) {
-	for _, eight := range b {
-		n += bits.OnesCount8(eight)
-	}
-	return n
-}
-
 // Keep removes the members that other lacks.
 func (b *Bitmap) Keep(other Bitmap) {
 	*b = (*b)[:min(len(*b), len(other))]

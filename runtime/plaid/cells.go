@@ -85,10 +85,7 @@ func (c *Codebook) assignByCells(ctx context.Context, rows [][]float32, found fu
 	return inParts(ctx, len(rows), cellsFromRows, func(s *cellSearch, first, end int) error {
 		s.values = s.values[:0]
 		for _, row := range rows[first:end] {
-			scale := scaleTo(row, queryUnit)
-			for _, v := range row {
-				s.values = append(s.values, int8(round(float64(v)*scale, math.MaxInt8)))
-			}
+			s.values = appendRounded(s.values, row, scaleTo(row, queryUnit))
 		}
 		s.chooseCells(c, end-first)
 		for i, tries := range s.tries {
@@ -103,10 +100,7 @@ func (c *Codebook) assignByCells(ctx context.Context, rows [][]float32, found fu
 	})
 }
 
-func (s *cellSearch) addValues(row, width int) {
-	s.block.SetRow(s.rows, s.values[row*width:][:width])
-	s.rows++
-}
+func (s *cellSearch) addValues(row, width int) { s.addRounded(s.values[row*width:][:width]) }
 
 func (s *cellSearch) chooseCells(c *Codebook, rows int) {
 	s.tries, s.nearest = resized(s.tries, len(c.cells.all)), resized(s.nearest, rows)

@@ -35,11 +35,22 @@ func (t *table) reset(width int) {
 	t.rows = 0
 }
 
+// appendRounded appends a row, scaled, as the kernels take it.
+func appendRounded[T int8 | float32](to []T, row []float32, scale float64) []T {
+	for _, v := range row {
+		to = append(to, T(round(float64(v)*scale, math.MaxInt8)))
+	}
+	return to
+}
+
 // addRow scales a row and adds it to the block.
 func (t *table) addRow(row []float32, scale float64) {
-	for i, v := range row {
-		t.block.Set(t.rows, i, int8(round(float64(v)*scale, math.MaxInt8)))
-	}
+	var values [MaxWidth]int8
+	t.addRounded(appendRounded(values[:0], row, scale))
+}
+
+func (t *table) addRounded(values []int8) {
+	t.block.SetRow(t.rows, values)
 	t.rows++
 }
 

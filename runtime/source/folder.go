@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -30,11 +29,7 @@ type folder struct {
 
 func (f *folder) Revision(ctx context.Context) (string, error) {
 	files, err := f.Files(ctx)
-	sum := sha256.New()
-	for _, file := range files {
-		fmt.Fprintf(sum, "%s\x00%s\x00%v\x00", file.Name, file.Version, file.Err)
-	}
-	return fmt.Sprintf("sha256:%x", sum.Sum(nil)), err
+	return RevisionOf(files), err
 }
 
 func (f *folder) Files(ctx context.Context) ([]File, error) {

@@ -71,12 +71,6 @@ func (b *Block) Reset(width int) {
 	b.bias = Scores{}
 }
 
-// Set gives a value to a place that is still zero.
-func (b *Block) Set(row, column int, value int8) {
-	b.values[column/4*4*Lanes+row*4+column%4] = value
-	b.bias[row] -= Zero * int16(value)
-}
-
 // SetRow gives values to a whole row that is still zero.
 func (b *Block) SetRow(row int, values []int8) {
 	var sum int16

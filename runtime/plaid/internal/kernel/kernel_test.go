@@ -37,16 +37,17 @@ func TestDotsEqualThePlainSum(t *testing.T) {
 			}
 			want := make([]Scores, n)
 			for row := range Lanes {
-				q := direction(r, width, MaxQueryNorm, 127)
+				q, values := direction(r, width, MaxQueryNorm, 127), make([]int8, width)
 				for d := range q {
 					if row < 2 { // the two extremes: along a stored vector and against it
 						q[d] = stored[0][d] * (2 - 4*row)
 					}
-					b.Set(row, d, int8(q[d]))
+					values[d] = int8(q[d])
 					for i := range want {
 						want[i][row] += int16(q[d] * stored[i][d])
 					}
 				}
+				b.SetRow(row, values)
 			}
 			for _, set := range Available() {
 				got := make([]Scores, Padded(n))
