@@ -9,6 +9,7 @@
 #   tool.sh qemu-aarch64    the program, from Debian unless it is on the path
 #   tool.sh next-plaid      the program that runs that peer, compiled for this CPU
 #   tool.sh tachiom         a Python that has that peer, on x86-64 Linux
+#   tool.sh trainer         the folder of unirvqa-train, pytest and a Python that has PyTorch and transformers
 #   tool.sh torch-peers     a Python that has fast-plaid and xtr-warp-rs (5 GB)
 # Programs come from conda-forge where there is micromamba, and from their makers otherwise.
 set -euo pipefail
@@ -107,6 +108,20 @@ tachiom)
     touch "$tools/tachiom/installed"
   fi
   echo "$tools/tachiom/bin/python"
+  ;;
+trainer)
+  project=$tools/../../trainer
+  if ! cmp -s "$project/pyproject.toml" "$tools/trainer-installed.toml" || [ ! -x "$tools/trainer/bin/unirvqa-train" ]; then
+    # PyPI's build for Linux brings 3 GB of CUDA libraries.
+    if has_conda && ! command -v nvidia-smi >/dev/null; then
+      conda trainer python=3.13 pip "pytorch-cpu=$(sed -n 's/.*"torch==\(.*\)".*/\1/p' "$project/pyproject.toml")"
+    else
+      python3 -m venv "$tools/trainer"
+    fi
+    "$tools/trainer/bin/pip" install -q --no-compile --root-user-action ignore -e "${project}[test]" >&2
+    cp "$project/pyproject.toml" "$tools/trainer-installed.toml"
+  fi
+  echo "$tools/trainer/bin"
   ;;
 torch-peers)
   if [ ! -e "$tools/peer-torch/installed" ]; then
