@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"time"
 
 	ort "github.com/yalue/onnxruntime_go"
 
@@ -16,6 +17,9 @@ type Options struct {
 	CUDA bool
 	// Threads is the number of cores that one run takes, from 1 to Cores.
 	Threads int
+	// Unpacked leaves the weights as they are mapped. The graph then opens three
+	// times as fast and each run is slower, which pays if there are only a few.
+	Unpacked bool
 }
 
 // Session is an open graph.
@@ -45,6 +49,9 @@ func Open(dir string, info graph.Info, opts Options) (*Session, error) {
 		// Each session has its own threads, which must not spin while another runs.
 		options.AddSessionConfigEntry("session.force_spinning_stop", "1"),
 	)
+	if opts.Unpacked {
+		err = errors.Join(err, options.AddSessionConfigEntry("session.disable_prepacking", "1"))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -81,6 +88,7 @@ func (s *Session) Run(ctx context.Context, inputs ...Input) ([]Floats, error) {
 		return nil, err
 	}
 	defer budget.Release(s.threads)
+	defer report(ctx, s.file, inputs, time.Now())
 
 	values := make([]ort.Value, len(inputs)+s.outputs)
 	defer func() {

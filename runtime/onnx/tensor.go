@@ -10,6 +10,7 @@ import (
 // Input is a tensor that a run reads.
 type Input interface {
 	value() (ort.Value, error)
+	shape() []int64
 }
 
 // Tensor is a row-major array in Go's memory, so nothing has to free it.
@@ -31,6 +32,7 @@ func NewTensor[T float32 | int32 | int64](data []T, shape ...int) Tensor[T] {
 }
 
 func (t Tensor[T]) value() (ort.Value, error) { return ort.NewTensor(t.Shape, t.Data) }
+func (t Tensor[T]) shape() []int64            { return t.Shape }
 
 // ErrNotFinite reports an output with NaN or an infinity in it.
 var ErrNotFinite = errors.New("the model's output is not finite: its weights are damaged, or overflow at this precision")
