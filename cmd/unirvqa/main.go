@@ -34,7 +34,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(askCommand(), indexCommand(), searchCommand(), evalCommand(), serveCommand(), modelCommand(), podCommand(), jobCommand())
+	root.AddCommand(askCommand(), indexCommand(), searchCommand(), evalCommand(), datasetCommand(), serveCommand(), modelCommand(), podCommand(), jobCommand())
 	return root
 }
 

@@ -11,32 +11,11 @@ import (
 
 // The rules in this file are for English, as the models are.
 
-// stems gives a text's words without articles, spelled alike in singular and plural.
-func stems(text string) []string {
-	words := strings.Fields(score.Normalize(text))
-	for i, w := range words {
-		if w = strings.TrimSuffix(w, "'s"); len(w) > 3 && !endsIn(w, "ss", "us") {
-			w = strings.TrimSuffix(w, "s")
-		}
-		if len(w) > 3 && endsIn(w, "se", "xe", "ze", "che", "she", "oe", "ie") {
-			w = w[:len(w)-1]
-		} else if endsIn(w, "y") {
-			w = w[:len(w)-1] + "i"
-		}
-		words[i] = w
-	}
-	return words
-}
-
-func endsIn(word string, endings ...string) bool {
-	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(word, ending) })
-}
-
 var minusSign = regexp.MustCompile(`(^|\s)[-−]\s?(\d)`)
 
 // mentions counts the places where text has the words of phrase.
 func mentions(text, phrase string) (count int) {
-	words, wanted := stems(text), stems(phrase)
+	words, wanted := score.Stems(text), score.Stems(phrase)
 	for i := 0; len(wanted) > 0 && i+len(wanted) <= len(words); i++ {
 		if slices.Equal(words[i:i+len(wanted)], wanted) {
 			count++
@@ -45,20 +24,20 @@ func mentions(text, phrase string) (count int) {
 	return count
 }
 
-var vagueStems = stems(`animal bird fish insect bug mammal plant flower tree fruit food instrument tool machine building
+var vagueStems = score.Stems(`animal bird fish insect bug mammal plant flower tree fruit food instrument tool machine building
 	object thing person people man woman baby small large big old black white and of in on with`)
 
 // vague says that a word fits too many things to pick out a subject.
 func vague(word string) bool { return closed(word) || slices.Contains(vagueStems, key(word)) }
 
-var commonStems = stems(`what which who whom whose when where why how is are was were be been do does did can could has have had will
+var commonStems = score.Stems(`what which who whom whose when where why how is are was were be been do does did can could has have had will
 	would should may must to for from at by as about or not there i we you this these that those it its they their them he his she her
 	kind type much many`)
 
 // covered is the share of a question's telling words that a text has. The title's do not count.
 func covered(question, title, text string) float64 {
-	ignored, words := slices.Concat(commonStems, vagueStems, stems(title)), stems(text)
-	telling := slices.DeleteFunc(stems(question), func(w string) bool { return slices.Contains(ignored, w) })
+	ignored, words := slices.Concat(commonStems, vagueStems, score.Stems(title)), score.Stems(text)
+	telling := slices.DeleteFunc(score.Stems(question), func(w string) bool { return slices.Contains(ignored, w) })
 	count := len(telling)
 	missing := slices.DeleteFunc(telling, func(w string) bool { return slices.Contains(words, w) })
 	return float64(count-len(missing)) / float64(max(count, 1))
@@ -66,7 +45,7 @@ func covered(question, title, text string) float64 {
 
 // key is the same for texts that differ only in spelling, or as singular and plural.
 func key(text string) string {
-	return strings.Join(stems(minusSign.ReplaceAllString(text, " minus $2")), " ")
+	return strings.Join(score.Stems(minusSign.ReplaceAllString(text, " minus $2")), " ")
 }
 
 func yesOrNo(answer string) bool {

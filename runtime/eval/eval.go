@@ -66,6 +66,12 @@ func Run(ctx context.Context, questions []Question, ask func(context.Context, an
 	return report, nil
 }
 
+// Check finds what is wrong with the questions, or with the header of a photo.
+func Check(ctx context.Context, questions []Question) error {
+	_, err := groupByPhoto(ctx, questions)
+	return err
+}
+
 // group is a photo and the places of the questions about it.
 type group struct {
 	path      string
@@ -85,16 +91,16 @@ func groupByPhoto(ctx context.Context, questions []Question) ([]*group, error) {
 			return nil, err
 		}
 		if err := q.check(); err != nil {
-			return nil, fmt.Errorf("question %s: %w", q.ID, err)
+			return nil, q.Blame(err)
 		}
 		g := byPath[q.Image]
 		if g == nil {
 			data, err := photo.ReadFile(q.Image)
 			if err != nil {
-				return nil, fmt.Errorf("question %s: %w", q.ID, err)
+				return nil, q.Blame(err)
 			}
 			if err := photo.Check(data); err != nil {
-				return nil, fmt.Errorf("question %s: %s: %w", q.ID, q.Image, err)
+				return nil, q.Blame(fmt.Errorf("%s: %w", q.Image, err))
 			}
 			g = &group{path: q.Image, digest: sha256.Sum256(data)}
 			groups, byPath[q.Image] = append(groups, g), g

@@ -1,27 +1,18 @@
 package eval
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"unirvqa.io/unirvqa/runtime/answer"
+	"unirvqa.io/unirvqa/runtime/bundle"
+	"unirvqa.io/unirvqa/runtime/eval/score"
 )
-
-// MaxRowBytes is the longest line of a question file.
-const MaxRowBytes = 1 << 20
 
 // Question is a question about a photo, with the answers that count as right.
 type Question struct {
@@ -30,85 +21,18 @@ type Question struct {
 	Image    string
 	Question string
 	Answers  []string
-}
-
-// Load reads a JSON Lines file. Each row has "image" (a path relative to the
-// file), "question", "answers" (a list) and an "id", which defaults to the
-// line's number. Other fields and blank lines are ignored. An error names the line.
-func Load(path string) ([]Question, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("reading the questions: %w", err)
-	}
-	defer f.Close()
-	questions, err := read(f, filepath.Dir(path))
-	if err != nil {
-		return nil, fmt.Errorf("reading the questions in %s: %w", path, err)
-	}
-	return questions, nil
-}
-
-func read(r io.Reader, dir string) ([]Question, error) {
-	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(nil, MaxRowBytes+len("\r\n"))
-	var questions []Question
-	lineOf := map[string]int{}
-	line := 1
-	for ; lines.Scan(); line++ {
-		text := bytes.TrimSpace(lines.Bytes())
-		if len(text) == 0 {
-			continue
-		}
-		q, err := parseRow(text, dir)
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", line, err)
-		}
-		q.ID = cmp.Or(q.ID, strconv.Itoa(line))
-		if first, taken := lineOf[q.ID]; taken {
-			return nil, fmt.Errorf("line %d: the id %q is also that of line %d", line, q.ID, first)
-		}
-		lineOf[q.ID] = line
-		questions = append(questions, q)
-	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return nil, fmt.Errorf("line %d: it is longer than %d bytes; put one question on each line", line, MaxRowBytes)
-	case err != nil:
-		return nil, err
-	case len(questions) == 0:
-		return nil, errors.New("there are none")
-	}
-	return questions, nil
-}
-
-func parseRow(text []byte, dir string) (Question, error) {
-	var row struct {
-		ID       scalar   `json:"id"`
-		Image    string   `json:"image"`
-		Question string   `json:"question"`
-		Answers  []scalar `json:"answers"`
-	}
-	if err := json.Unmarshal(text, &row); err != nil {
-		if wrong, ok := errors.AsType[*json.SemanticError](err); ok && wrong.JSONPointer != "" {
-			return Question{}, fmt.Errorf(`%q has the wrong type: "answers" is a list of strings, and "id", "image" and "question" are strings`,
-				wrong.JSONPointer[1:])
-		}
-		return Question{}, fmt.Errorf("it is not one JSON object, in UTF-8, on a line of its own: %w", err)
-	}
-	q := Question{ID: string(row.ID), Image: row.Image, Question: row.Question}
-	if q.Image == "" {
-		return q, errors.New(`"image" is missing`)
-	}
-	if !filepath.IsAbs(q.Image) {
-		// Not Join, which would resolve ".." wrongly where dir is a symbolic link.
-		q.Image = dir + string(filepath.Separator) + q.Image
-	}
-	for _, a := range row.Answers {
-		if trimmed := strings.TrimSpace(string(a)); trimmed != "" {
-			q.Answers = append(q.Answers, trimmed)
-		}
-	}
-	return q, q.check()
+	// Relevant names the passages or documents that hold the answer, if they are known.
+	Relevant []string
+	// Targets are the answers to train on, where the others are only aliases.
+	Targets []string
+	// Range, if set, is the least and the greatest number that count as right.
+	Range []float64
+	// Split names a part of the set that is also scored by itself.
+	Split string
+	// Unscored says that the benchmark leaves the question out of its score.
+	Unscored bool
+	// Place is where the question stands in its file, such as "line 7".
+	Place string
 }
 
 func (q Question) check() error {
@@ -121,15 +45,107 @@ func (q Question) check() error {
 	return nil
 }
 
-// scalar is a string that may be saved as a number, as ids and counts often are.
-type scalar string
-
-// UnmarshalJSONFrom implements json.UnmarshalerFrom.
-func (s *scalar) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	if dec.PeekKind() != '0' {
-		return json.UnmarshalDecode(dec, (*string)(s))
+// Blame names the question in an error about it.
+func (q Question) Blame(err error) error {
+	if q.Place == "" {
+		return fmt.Errorf("question %s: %w", q.ID, err)
 	}
-	number, err := dec.ReadValue()
-	*s = scalar(number)
-	return err
+	return fmt.Errorf("%s, question %s: %w", q.Place, q.ID, err)
+}
+
+func (q Question) accepts(text string) bool {
+	if len(q.Range) == 2 {
+		return score.InRange(text, q.Range[0], q.Range[1])
+	}
+	return score.ExactMatch(text, q.Answers)
+}
+
+// Set is the questions of a file.
+type Set struct {
+	Format    Format
+	Questions []Question
+	// Digest covers all that was read of the questions, but not where their photos are.
+	Digest string
+}
+
+// Files says where a benchmark's other files are, if not beside its questions.
+type Files struct {
+	// Images is the folder of the photos.
+	Images string
+	// Annotations is the file of OK-VQA's answers.
+	Annotations string
+}
+
+// Load reads the questions of a file that are scored; see Read.
+func Load(path string) ([]Question, error) {
+	set, err := Read(path, Files{})
+	if err != nil {
+		return nil, err
+	}
+	return set.Scored(), nil
+}
+
+// Scored leaves out the questions that the benchmark does not score.
+func (s *Set) Scored() []Question {
+	return slices.DeleteFunc(slices.Clone(s.Questions), func(q Question) bool { return q.Unscored })
+}
+
+// Read reads a file of questions, in a Format that it tells from the content.
+// An error names the line.
+func Read(path string, files Files) (*Set, error) {
+	data, err := readText(path)
+	if err != nil {
+		return nil, fmt.Errorf("reading the questions: %w", err)
+	}
+	set, err := parse(data, path, files)
+	if err != nil {
+		return nil, fmt.Errorf("reading the questions in %s: %w", path, err)
+	}
+	return set, nil
+}
+
+func parse(data []byte, path string, files Files) (*Set, error) {
+	files.Images = cmp.Or(files.Images, filepath.Dir(path))
+	in, err := detect(data, path, files)
+	if err != nil {
+		return nil, err
+	}
+	set, placeOf, digest := &Set{Format: in.format}, map[string]string{}, ""
+	err = in.rows(func(r row) error {
+		q, err := in.question(r)
+		if err != nil {
+			return err
+		}
+		q.ID, q.Place = cmp.Or(q.ID, strconv.Itoa(r.line)), r.place()
+		if first, taken := placeOf[q.ID]; taken {
+			return fmt.Errorf("the id %q is also that of %s", q.ID, first)
+		}
+		placeOf[q.ID], set.Questions = q.Place, append(set.Questions, q)
+		digest = bundle.DigestOf(digest, q.ID, filepath.Base(q.Image), q.Question, q.Answers, q.Range, q.Split, q.Unscored)
+		return q.check()
+	})
+	if set.Digest = digest; err == nil && len(set.Questions) == 0 {
+		err = errors.New("there are none")
+	}
+	return set, err
+}
+
+// under is not filepath.Join, which would resolve ".." wrongly where dir is a symbolic link.
+func under(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return dir + string(filepath.Separator) + filepath.FromSlash(name)
+}
+
+// findPhoto looks for a benchmark's photo in its usual subfolder of dir, and then in dir itself.
+func findPhoto(dir, subfolder string, names ...string) (string, error) {
+	for _, folder := range []string{under(dir, subfolder), dir} {
+		for _, name := range names {
+			if _, err := os.Stat(under(folder, name)); err == nil {
+				return under(folder, name), nil
+			}
+		}
+	}
+	return "", fmt.Errorf("its photo %s is neither in %s nor in %s; name the folder of the photos", names[0], under(dir, subfolder), dir)
 }

@@ -46,7 +46,7 @@ type Row struct {
 }
 
 func newRow(q Question, result *answer.Result, milliseconds float64) Row {
-	return Row{q.ID, q.Question, q.Answers, result, score.ExactMatch(result.Answer, q.Answers), milliseconds}
+	return Row{q.ID, q.Question, q.Answers, result, q.accepts(result.Answer), milliseconds}
 }
 
 // Summarize scores rows, which may come from several runs.

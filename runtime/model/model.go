@@ -20,6 +20,7 @@ import (
 	"unirvqa.io/unirvqa/runtime/bundle"
 	"unirvqa.io/unirvqa/runtime/knowledge"
 	"unirvqa.io/unirvqa/runtime/onnx"
+	"unirvqa.io/unirvqa/runtime/photo"
 	"unirvqa.io/unirvqa/runtime/tokenizer"
 )
 
@@ -127,6 +128,15 @@ func (m *Model) Linker() knowledge.Linker {
 		return nil
 	}
 	return &m.linker
+}
+
+// EmbedPhoto gives a photo's unit vector in the linker's space.
+func (m *Model) EmbedPhoto(ctx context.Context, p *photo.Photo) ([]float32, error) {
+	out, err := m.linker.vision.result(ctx, pixelsOf(p, m.linker.Pixels))
+	if err != nil {
+		return nil, err
+	}
+	return out[0].Data, nil
 }
 
 // Warm loads all that answering uses, on all cores.
