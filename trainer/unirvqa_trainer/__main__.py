@@ -1,0 +1,3 @@
+from unirvqa_trainer.cli import main
+
+main()

@@ -1,0 +1,55 @@
+"""The command `unirvqa-train`."""
+
+import os
+import sys
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+
+from unirvqa_trainer.errors import UserError
+from unirvqa_trainer.unified import commands as unified
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ArgumentTypeError("it must be at least 1")
+    return int(text)
+
+
+def parser() -> ArgumentParser:
+    root = ArgumentParser("unirvqa-train", description="Train the models that `unirvqa model import` reads.")
+    commands = root.add_subparsers(required=True, metavar="COMMAND")
+    dataset = "a folder that `unirvqa dataset` wrote"
+
+    train = commands.add_parser("unified", help="train the unified model, or resume its training")
+    train.set_defaults(run=unified.train)
+    train.add_argument("dataset", type=Path, help=dataset)
+    train.add_argument("--preset", default="small", help="small (the default), okvqa, or a TOML file")
+    train.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="change a setting")
+    train.add_argument("--features", type=Path, metavar="DIR", help="the cache of image features (DATASET/features)")
+    outcome = train.add_mutually_exclusive_group(required=True)
+    outcome.add_argument("-o", "--output", type=Path, metavar="DIR", help="the run's folder")
+    outcome.add_argument("--dry-run", action="store_true", help="report memory and time, and train nothing")
+
+    answer = commands.add_parser("answer", help="answer a dataset's questions in PyTorch")
+    answer.set_defaults(run=unified.answer)
+    answer.add_argument("checkpoint", type=Path, help="the folder `model` of a run")
+    answer.add_argument("dataset", type=Path, help=dataset)
+    answer.add_argument("-o", "--output", type=Path, metavar="FILE", required=True, help="the predictions")
+    answer.add_argument("--questions", type=Path, metavar="FILE", help="other questions: a run's validation.jsonl")
+    answer.add_argument("--retriever", type=Path, metavar="CHECKPOINT", help="another model, to retrieve with")
+    answer.add_argument("--mode", choices=["adaptive", "always", "never"], default="adaptive", help="when to retrieve")
+    answer.add_argument("--top-k", type=positive, default=5, metavar="K", help="the passages to read (5)")
+    return root
+
+
+def main() -> None:
+    args = parser().parse_args()
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    try:
+        args.run(args)
+    except (UserError, OSError) as error:
+        sys.exit(f"unirvqa-train: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

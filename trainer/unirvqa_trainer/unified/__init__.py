@@ -1,0 +1,1 @@
+"""The UniRVQA model: one Q-Former and T5 that retrieves, answers and reflects."""
