@@ -3,7 +3,7 @@
 DATA ?= ../shared/data
 PLATFORM = $(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: help build demo test test-real lint generate check-generated dist bench-search bench-answer bench-sync bench-pictures evaluate
+.PHONY: help build demo test test-real lint generate check-generated dist bench-search bench-answer bench-sync bench-wide bench-pictures evaluate
 help: ## List the targets
 	@grep -h -E '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
 
@@ -44,6 +44,9 @@ bench-answer: ## Time each stage of an answer
 
 bench-sync: build ## Time edits and builds, kill builds, and grow an index into new topics
 	go run ./hack/bench-sync -data $(DATA)
+
+bench-wide: build ## Time every command and route, cold and warm, on tiny and large inputs
+	go run ./hack/bench-wide -data $(DATA)
 
 bench-pictures: ## Match altered photos against a catalogue of 800
 	go run ./hack/bench-pictures -photos $(DATA)/photos/imagenet

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"unirvqa.io/unirvqa/hack/internal/workbench"
 	"unirvqa.io/unirvqa/runtime/knowledge"
 	"unirvqa.io/unirvqa/runtime/model"
 	"unirvqa.io/unirvqa/runtime/plaid"
@@ -98,7 +99,7 @@ func (r *remembered) recall(ctx context.Context, dir string, queries []*judged) 
 
 // topic is documents, and queries that they answer.
 type topic struct {
-	records []record
+	records []workbench.Record
 	queries []*judged
 }
 
@@ -109,8 +110,8 @@ func (b *bench) topics(ctx context.Context, m *model.Model) (topics []topic, err
 		{"retrieval/cranfield/corpus.jsonl", "retrieval/cranfield/queries.jsonl"},
 	} {
 		var t topic
-		t.records, err = b.records(names[0])
-		questions, queriesErr := b.records(names[1])
+		t.records, err = b.Records(names[0])
+		questions, queriesErr := b.Records(names[1])
 		if err = errors.Join(err, queriesErr); err != nil {
 			return nil, err
 		}
@@ -136,7 +137,7 @@ func (b *bench) drift(ctx context.Context) (err error) {
 		return err
 	}
 	defer m.Close()
-	r, kept := &remembered{m.Retriever(), map[string]plaid.Matrix{}}, filepath.Join(b.kept, "vectors.gob")
+	r, kept := &remembered{m.Retriever(), map[string]plaid.Matrix{}}, filepath.Join(b.Kept, "vectors.gob")
 	if file, err := os.Open(kept); err == nil {
 		_ = errors.Join(gob.NewDecoder(file).Decode(&r.vectors), file.Close()) // what cannot be read is encoded again
 	}
@@ -145,9 +146,9 @@ func (b *bench) drift(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	sources := filepath.Join(b.dir, "sources")
+	sources := filepath.Join(b.Dir, "sources")
 	sync := func(index string) (*knowledge.Report, error) {
-		return knowledge.SyncPaths(ctx, filepath.Join(b.dir, index), []string{sources}, knowledge.SyncOptions{Retriever: r})
+		return knowledge.SyncPaths(ctx, filepath.Join(b.Dir, index), []string{sources}, knowledge.SyncOptions{Retriever: r})
 	}
 	var queries []*judged
 	var first, files int
@@ -157,7 +158,7 @@ func (b *bench) drift(ctx context.Context) (err error) {
 		for records := range inParts(topics[t].records, steps) {
 			for few := range inParts(records, 5) {
 				files++
-				if err := writeRecords(filepath.Join(sources, fmt.Sprint(files, ".jsonl")), few); err != nil {
+				if err := workbench.WriteRecords(filepath.Join(sources, fmt.Sprint(files, ".jsonl")), few); err != nil {
 					return err
 				}
 				if _, err := sync("trickled"); err != nil {
@@ -172,7 +173,7 @@ func (b *bench) drift(ctx context.Context) (err error) {
 				}
 				first = cmp.Or(first, report.Vectors)
 				growth = float64(report.Vectors) / float64(first)
-				if recalls[i], err = r.recall(ctx, filepath.Join(b.dir, index), queries); err != nil {
+				if recalls[i], err = r.recall(ctx, filepath.Join(b.Dir, index), queries); err != nil {
 					return err
 				}
 			}
@@ -186,6 +187,6 @@ func (b *bench) drift(ctx context.Context) (err error) {
 	return nil
 }
 
-func inParts(records []record, parts int) iter.Seq[[]record] {
+func inParts(records []workbench.Record, parts int) iter.Seq[[]workbench.Record] {
 	return slices.Chunk(records, (len(records)+parts-1)/parts)
 }

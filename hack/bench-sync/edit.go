@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"unirvqa.io/unirvqa/hack/internal/workbench"
 	"unirvqa.io/unirvqa/runtime/answer"
 	"unirvqa.io/unirvqa/runtime/knowledge"
 )
@@ -17,15 +18,15 @@ const edits = 12
 
 // edit changes one document at a time among WordNet's glosses, however they are spread over files.
 func (b *bench) edit(ctx context.Context) error {
-	all, err := b.records("knowledge/wordnet.jsonl.gz")
+	all, err := b.Records("knowledge/wordnet.jsonl.gz")
 	if err != nil {
 		return err
 	}
-	sources, index := filepath.Join(b.dir, "sources"), filepath.Join(b.dir, "index")
+	sources, index := filepath.Join(b.Dir, "sources"), filepath.Join(b.Dir, "index")
 	r := rand.New(rand.NewPCG(1, 1))
 	for _, files := range []int{1, 1000, 50_000} {
 		write := func(file int) error {
-			return writeRecords(filepath.Join(sources, fmt.Sprint(file/500), fmt.Sprint(file, ".jsonl")), all[file*len(all)/files:(file+1)*len(all)/files])
+			return workbench.WriteRecords(filepath.Join(sources, fmt.Sprint(file/500), fmt.Sprint(file, ".jsonl")), all[file*len(all)/files:(file+1)*len(all)/files])
 		}
 		err := os.RemoveAll(sources)
 		for file := 0; err == nil && file < files; file++ {
@@ -33,7 +34,7 @@ func (b *bench) edit(ctx context.Context) error {
 		}
 		var report knowledge.Report
 		if err == nil {
-			err = call(b.command(ctx, "index", sources, "--index", index), &report)
+			err = workbench.Call(b.Command(ctx, "index", sources, "--index", index), &report)
 		}
 		if err != nil {
 			return err
@@ -72,13 +73,13 @@ func (b *bench) edit(ctx context.Context) error {
 	return nil
 }
 
-func (b *bench) indexAndFind(ctx context.Context, sources, index string, edited record, report *knowledge.Report) error {
+func (b *bench) indexAndFind(ctx context.Context, sources, index string, edited workbench.Record, report *knowledge.Report) error {
 	var found answer.SearchResult
-	if err := call(b.command(ctx, "index", sources, "--index", index), report); err != nil {
+	if err := workbench.Call(b.Command(ctx, "index", sources, "--index", index), report); err != nil {
 		return err
 	}
 	// The tiny encoder's weights are random, so its ranking cannot be relied on to find anything.
-	if err := call(b.command(ctx, "search", "revision", "--index", index, "--filter", "document="+edited.ID), &found); err != nil {
+	if err := workbench.Call(b.Command(ctx, "search", "revision", "--index", index, "--filter", "document="+edited.ID), &found); err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(found.Passages, func(p answer.Passage) bool { return len(p.Text) > 24 && p.Text[:24] == edited.Text[:24] }) {

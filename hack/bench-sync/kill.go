@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"unirvqa.io/unirvqa/hack/internal/workbench"
 	"unirvqa.io/unirvqa/runtime/knowledge"
 	"unirvqa.io/unirvqa/runtime/plaid"
 )
@@ -22,13 +23,13 @@ type churn struct {
 	*bench
 	*rand.Rand
 	sources, index string
-	files          [8][]record
+	files          [8][]workbench.Record
 	// published is the text of each id in the last generation, and nil before the first.
 	published map[string]string
 }
 
 func (b *bench) newChurn(index string) *churn {
-	return &churn{bench: b, Rand: rand.New(rand.NewPCG(2, 2)), sources: filepath.Join(b.dir, "sources"), index: index}
+	return &churn{bench: b, Rand: rand.New(rand.NewPCG(2, 2)), sources: filepath.Join(b.Dir, "sources"), index: index}
 }
 
 // change rewrites some files, by a few records or by hundreds.
@@ -38,10 +39,10 @@ func (c *churn) change(files int) error {
 		records := c.files[n]
 		records = records[c.IntN(1+len(records)*c.IntN(2)):]
 		for range []int{1, 5, 300}[c.IntN(3)] {
-			records = append(records, record{ID: fmt.Sprint(c.Uint64()), Text: fmt.Sprintf("Part %x takes a torque of %d Nm, and seal %x.", c.Uint64(), c.IntN(99), c.Uint64())})
+			records = append(records, workbench.Record{ID: fmt.Sprint(c.Uint64()), Text: fmt.Sprintf("Part %x takes a torque of %d Nm, and seal %x.", c.Uint64(), c.IntN(99), c.Uint64())})
 		}
 		c.files[n] = records[max(0, len(records)-600):]
-		if err := writeRecords(filepath.Join(c.sources, fmt.Sprint(n, ".jsonl")), c.files[n]); err != nil {
+		if err := workbench.WriteRecords(filepath.Join(c.sources, fmt.Sprint(n, ".jsonl")), c.files[n]); err != nil {
 			return err
 		}
 	}
@@ -79,7 +80,7 @@ func (c *churn) check(ctx context.Context, finished bool) error {
 }
 
 func (c *churn) build(ctx context.Context) error {
-	return call(c.command(ctx, "index", c.sources, "--index", c.index), new(knowledge.Report))
+	return workbench.Call(c.Command(ctx, "index", c.sources, "--index", c.index), new(knowledge.Report))
 }
 
 // kills sends SIGKILL to that many builds, and returns how many builds it started.
@@ -146,12 +147,12 @@ func (c *churn) fullDisks(ctx context.Context, disk string) (refused int, err er
 
 func (b *bench) kill(ctx context.Context) error {
 	const kills = 200
-	builds, err := b.newChurn(filepath.Join(b.dir, "index")).kills(ctx, kills)
+	builds, err := b.newChurn(filepath.Join(b.Dir, "index")).kills(ctx, kills)
 	b.Check(fmt.Sprintf("%d kills in %d builds and syncs", kills, builds), outcome(err), "always whole", err == nil)
-	if err := os.RemoveAll(b.dir); err != nil {
+	if err := os.RemoveAll(b.Dir); err != nil {
 		return err
 	}
-	disk := filepath.Join(b.dir, "disk")
+	disk := filepath.Join(b.Dir, "disk")
 	refused, err := b.newChurn(filepath.Join(disk, "index")).fullDisks(ctx, disk)
 	b.Check(fmt.Sprintf("%d builds on a full disk", refused), outcome(err), "always whole", err == nil && refused > 0)
 	return nil

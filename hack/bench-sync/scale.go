@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"unirvqa.io/unirvqa/hack/internal/workbench"
 	"unirvqa.io/unirvqa/runtime/knowledge"
 )
 
@@ -20,26 +21,26 @@ var collection = regexp.MustCompile(`\d+->(\d+)->\d+ MB`)
 func (b *bench) scale(ctx context.Context) error {
 	var seconds, passages [2]float64
 	for run, step := range []int{10, 1} {
-		sources := filepath.Join(b.dir, fmt.Sprint("sources", step))
+		sources := filepath.Join(b.Dir, fmt.Sprint("sources", step))
 		for _, name := range []string{"wikipedia", "wordnet"} {
-			all, err := b.records("knowledge/" + name + ".jsonl.gz")
+			all, err := b.Records("knowledge/" + name + ".jsonl.gz")
 			if err != nil {
 				return err
 			}
-			var taken []record
+			var taken []workbench.Record
 			for i := 0; i < len(all); i += step {
 				taken = append(taken, all[i])
 			}
-			if err := writeRecords(filepath.Join(sources, name+".jsonl"), taken); err != nil {
+			if err := workbench.WriteRecords(filepath.Join(sources, name+".jsonl"), taken); err != nil {
 				return err
 			}
 		}
 		// The retriever alone, since the smaller build would otherwise spend time on titles.
-		cmd := (&bench{program: b.program, model: filepath.Join(b.model, "colbert")}).command(ctx, "index", sources, "--index", sources+".index")
+		cmd := b.CommandWith(ctx, filepath.Join(b.Model, "colbert"), "index", sources, "--index", sources+".index")
 		cmd.Env = append(os.Environ(), "GODEBUG=gctrace=1")
 		var report knowledge.Report
 		start := time.Now()
-		if err := call(cmd, &report); err != nil {
+		if err := workbench.Call(cmd, &report); err != nil {
 			return err
 		}
 		seconds[run], passages[run] = time.Since(start).Seconds(), float64(report.Passages)

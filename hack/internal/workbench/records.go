@@ -1,20 +1,19 @@
-package main
+package workbench
 
 import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 )
 
-type record struct {
+// Record is a line of JSON Lines.
+type Record struct {
 	ID    string `json:"id"`
 	Title string `json:"title,omitempty"`
 	Text  string `json:"text"`
@@ -22,9 +21,9 @@ type record struct {
 	Question string `json:"question,omitempty"`
 }
 
-// records reads a file of JSON Lines from the public data.
-func (b *bench) records(name string) (all []record, err error) {
-	file, err := os.Open(filepath.Join(b.data, name))
+// Records reads a file of JSON Lines from the public data.
+func (b *Bench) Records(name string) (all []Record, err error) {
+	file, err := os.Open(filepath.Join(b.Data, name))
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +35,7 @@ func (b *bench) records(name string) (all []record, err error) {
 		}
 	}
 	for lines := json.NewDecoder(r); lines.More(); {
-		var next record
+		var next Record
 		if err := lines.Decode(&next); err != nil {
 			return nil, err
 		}
@@ -46,34 +45,21 @@ func (b *bench) records(name string) (all []record, err error) {
 	return all, nil
 }
 
-func writeRecords(path string, records []record) error {
+// WriteRecords writes a file of JSON Lines.
+func WriteRecords(path string, records []Record) error {
 	var lines bytes.Buffer
 	for _, r := range records {
 		if err := json.NewEncoder(&lines).Encode(r); err != nil {
 			return err
 		}
 	}
-	return writeFile(path, lines.Bytes())
+	return WriteFile(path, lines.Bytes())
 }
 
-func writeFile(path string, data []byte) error {
+// WriteFile writes a file, and makes its folder.
+func WriteFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
 	return os.WriteFile(path, data, 0o666)
-}
-
-// command is a call of the program that prints JSON.
-func (b *bench) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, b.program, append(args, "--model", b.model, "--json")...)
-	cmd.Stderr = new(bytes.Buffer)
-	return cmd
-}
-
-func call(cmd *exec.Cmd, result any) error {
-	out, err := cmd.Output()
-	if err != nil {
-		return fmt.Errorf("%s: %w: %s", cmd.Args[1], err, cmd.Stderr)
-	}
-	return json.Unmarshal(out, result)
 }
