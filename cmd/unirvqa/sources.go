@@ -49,6 +49,7 @@ func (f *sourceFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&t.Text, "text-column", nil, "a column to search and read; repeat it for more")
 	flags.StringArrayVar(&t.Pictures, "picture-column", nil, "a column that names pictures; repeat it for more")
 	flags.StringArrayVar(&t.Metadata, "metadata-column", nil, "a column to filter on; repeat it for more")
+	flags.BoolVar(&t.Uncut, "uncut", false, "take each row or JSON record for one passage, under its own id")
 	flags.StringArrayVar(&t.Files, "tables", nil, "a pattern for the files that the sheet and columns apply to (default all)")
 	flags.StringVar(&f.credentials, "credentials", "", "a folder with a file for each key of a remote source's credentials")
 	flags.BoolVar(&f.allowEmpty, "allow-empty", false, "let a source that has turned up empty remove its knowledge")
@@ -72,7 +73,7 @@ func (f *sourceFlags) recall(dir string, stderr io.Writer) error {
 		}
 	}
 	columns := func(t knowledge.Table) bool {
-		t.Files, t.Sheet = nil, ""
+		t.Files, t.Sheet, t.Uncut = nil, "", false
 		return !isZero(t)
 	}
 	take("--include", f.Include != nil, was.Include != nil, func() { f.Include = was.Include })
@@ -80,7 +81,8 @@ func (f *sourceFlags) recall(dir string, stderr io.Writer) error {
 	take("--link", f.Link != "", was.Link != "", func() { f.Link = was.Link })
 	take("--tables", t.Files != nil, old.Files != nil, func() { t.Files = old.Files })
 	take("--sheet", t.Sheet != "", old.Sheet != "", func() { t.Sheet = old.Sheet })
-	take("columns", columns(*t), columns(old), func() { old.Files, old.Sheet = t.Files, t.Sheet; *t = old })
+	take("--uncut", t.Uncut, old.Uncut, func() { t.Uncut = true })
+	take("columns", columns(*t), columns(old), func() { old.Files, old.Sheet, old.Uncut = t.Files, t.Sheet, t.Uncut; *t = old })
 	if len(recalled) > 0 {
 		fmt.Fprintf(stderr, "keeping the index's earlier %s; --reset forgets them\n", strings.Join(recalled, ", "))
 	}

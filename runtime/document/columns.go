@@ -85,7 +85,8 @@ type columns struct {
 	photos  map[int]bool    // guessed columns whose header speaks of pictures
 	bare    map[string]bool // names that need not stand before their text
 	prose   bool            // there is a text, and nothing else but an id and a title
-	absent  []string        // of the mapping's names
+	uncut   bool
+	absent  []string // of the mapping's names
 }
 
 func resolve(header []string, t Table) *columns {
@@ -104,6 +105,7 @@ func resolve(header []string, t Table) *columns {
 		}
 		c.id, c.title, c.text, c.pictures, c.metadata = find(t.ID), find(t.Title), find(t.Text...), find(t.Pictures...), find(t.Metadata...)
 	}
+	c.uncut, c.prose = t.Uncut, c.prose || t.Uncut
 	for _, col := range c.text {
 		c.bare[col.name] = col.name == "" || slices.Contains(textHeaders, headerKey(col.name))
 	}

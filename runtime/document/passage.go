@@ -87,6 +87,8 @@ type Table struct {
 	Text     []string `json:"text,omitempty"`
 	Pictures []string `json:"pictures,omitempty"`
 	Metadata []string `json:"metadata,omitempty"`
+	// Uncut takes each record for one passage, however long, under its own id.
+	Uncut bool `json:"uncut,omitempty"`
 }
 
 // Content is what is encoded and read: the title, the heading and the text.

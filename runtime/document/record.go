@@ -16,11 +16,13 @@ type record struct {
 	// passage says that the record is given as a passage: it has no title but its
 	// own, and its id is the passage's.
 	passage bool
+	// uncut says that it is one passage, however long.
+	uncut bool
 }
 
 // record gives trimmed values their roles.
 func (c *columns) record(values []string, fileTitle string) record {
-	var r record
+	r := record{uncut: c.uncut}
 	first := func(candidates []column) (column, string) {
 		for _, col := range candidates {
 			if value := cellAt(values, col.index); value != "" && (!c.guessed || !isPictureList(value)) {
@@ -127,6 +129,9 @@ func (r record) document(source string) (Document, error) {
 	o.write(newlines.Replace(r.text))
 	doc := o.document(source, name)
 	switch {
+	case r.uncut && len(doc.Passages) > 0:
+		doc.Passages = doc.Passages[:1]
+		doc.Passages[0].ID, doc.Passages[0].Text = name, trim(newlines.Replace(r.text))
 	case len(doc.Passages) == 1 && (r.passage || r.id == ""):
 		doc.Passages[0].ID = name
 	case distinction != "" && r.id != "":

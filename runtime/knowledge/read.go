@@ -140,7 +140,7 @@ func (r *fileReader) add(ctx context.Context, doc document.Document) error {
 			return err
 		}
 		if len(record) > maxRecordBytes {
-			r.skip(&document.PartError{Sheet: p.Sheet, Place: p.Place, Err: fmt.Errorf("its metadata is over the limit of %d KiB", maxRecordBytes>>10)})
+			r.skip(&document.PartError{Sheet: p.Sheet, Place: p.Place, Err: fmt.Errorf("its text and metadata are over the limit of %d KiB", maxRecordBytes>>10)})
 			return nil
 		}
 		it := item{rowKeys: keys, names: names, file: int32(r.number), order: int32(r.order), first: i == 0}
