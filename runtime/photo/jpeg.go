@@ -11,9 +11,16 @@ import (
 )
 
 const (
-	markerEnd  = 0xD9
-	markerScan = 0xDA
-	markerExif = 0xE1
+	markerBaseline    = 0xC0
+	markerExtended    = 0xC1
+	markerCodes       = 0xC4
+	markerRestart     = 0xD0
+	markerEnd         = 0xD9
+	markerScan        = 0xDA
+	markerSteps       = 0xDB
+	markerInterval    = 0xDD
+	markerApplication = 0xE0
+	markerExif        = 0xE1
 
 	// maxScans bounds the passes over a progressive picture, each of which can
 	// take a few bytes of the file. Encoders write about ten.
@@ -55,7 +62,7 @@ func jpegSegments(data []byte) iter.Seq2[byte, []byte] {
 				return
 			}
 			marker := rest[0]
-			if marker == 0 || marker == 0xFF || 0xD0 <= marker && marker <= 0xD8 { // these have no body
+			if marker == 0 || marker == 0xFF || markerRestart <= marker && marker <= 0xD8 { // these have no body
 				continue
 			}
 			end := 1 + int(binary.BigEndian.Uint16(rest[1:]))

@@ -84,14 +84,20 @@ func Check(data []byte) error {
 
 // Decode reads a photo, upright by its EXIF orientation and with what is
 // transparent laid over white. Of an animation it reads the first frame. The
-// limits are checked first. An error wraps ErrFormat or ErrTooLarge.
+// limits are checked first. A camera's JPEG may come out at a quarter of its
+// width and height, which is still far more than an encoder takes. An error wraps ErrFormat or ErrTooLarge.
 func Decode(data []byte) (*Photo, error) {
 	f, canvas, err := inspect(data)
 	if err != nil {
 		return nil, err
 	}
-	img, err := f.decode(data)
-	if err != nil {
+	var img image.Image
+	if f == &jpegFormat && min(canvas.Dx(), canvas.Dy()) >= quarterFrom {
+		img = quarterJPEG(data)
+	}
+	if img != nil {
+		canvas = img.Bounds()
+	} else if img, err = f.decode(data); err != nil {
 		return nil, f.damaged(err)
 	}
 	if !img.Bounds().In(canvas) {
@@ -123,7 +129,7 @@ func inspect(data []byte) (*format, image.Rectangle, error) {
 	return f, image.Rect(0, 0, config.Width, config.Height), nil
 }
 
-// Size returns the width and height of the upright photo.
+// Size returns the width and height of the upright photo, as it was decoded.
 func (p *Photo) Size() (width, height int) {
 	if p.orientation.transposed {
 		return p.stored.height, p.stored.width
