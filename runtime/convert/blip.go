@@ -51,11 +51,7 @@ func (c *Converter) BLIP(ctx context.Context, from *Checkpoint) error {
 
 	return errors.Join(
 		c.write(ctx, g.Vision, from, func(n *network) {
-			const embeddings = "vision_model.embeddings."
-			class, patches := n.table(embeddings+"class_embedding", vision.Width), n.patches(embeddings+"patch_embedding", vision)
-			x := n.add(n.Op("Concat", graph.Attrs{"axis": 1}, class, patches), n.table(embeddings+"position_embedding", vision.Width))
-			x = n.layerNorm("vision_model.post_layernorm", vision.Eps, n.vit("vision_model", vision.stackConfig, x))
-			n.memoryOutputs("photo", encoder(n).crossMemory(x))
+			n.memoryOutputs("photo", encoder(n).crossMemory(n.blipTower(vision)))
 		}),
 		c.write(ctx, g.Encoder, from, func(n *network) {
 			ids, positions := n.text()
@@ -76,4 +72,12 @@ func (c *Converter) BLIP(ctx context.Context, from *Checkpoint) error {
 			})
 		}),
 	)
+}
+
+// blipTower gives the features of a photo's class token and patches.
+func (n *network) blipTower(vision visionConfig) graph.Value {
+	const embeddings = "vision_model.embeddings."
+	class, patches := n.table(embeddings+"class_embedding", vision.Width), n.patches(embeddings+"patch_embedding", vision)
+	x := n.add(n.Op("Concat", graph.Attrs{"axis": 1}, class, patches), n.table(embeddings+"position_embedding", vision.Width))
+	return n.layerNorm("vision_model.post_layernorm", vision.Eps, n.vit("vision_model", vision.stackConfig, x))
 }

@@ -44,17 +44,8 @@ func (c *Converter) SigLIP(ctx context.Context, from *Checkpoint) error {
 
 	return errors.Join(
 		c.write(ctx, l.Vision, from, func(n *network) {
-			const embeddings, head = "vision_model.embeddings.", "vision_model.head."
-			x := n.add(n.patches(embeddings+"patch_embedding", vision), n.table(embeddings+"position_embedding.weight", vision.Width))
-			x = n.layerNorm("vision_model.post_layernorm", vision.Eps, n.vit("vision_model", vision.stackConfig, x))
-
-			qkv := func(i int, x graph.Value) graph.Value {
-				return n.stacked(head+"attention.in_proj_weight", head+"attention.in_proj_bias", i, x)
-			}
-			probe := qkv(0, n.table(head+"probe", vision.Width))
-			x = n.linear(head+"attention.out_proj", n.attend(attention{heads: vision.heads(n)}, probe, memory{qkv(1, x), qkv(2, x)}))
-			x = n.add(x, n.mlp(head+"mlp.", vision.stackConfig, n.layerNorm(head+"layernorm", vision.Eps, x)))
-			n.Output("vector", n.unit(x))
+			_, vector := n.siglipTower(vision)
+			n.Output("vector", vector)
 		}),
 		c.write(ctx, l.Text, from, func(n *network) {
 			const embeddings = "text_model.embeddings."
@@ -65,4 +56,19 @@ func (c *Converter) SigLIP(ctx context.Context, from *Checkpoint) error {
 			n.Output("vectors", n.unit(n.linear("text_model.head", x)))
 		}),
 	)
+}
+
+// siglipTower gives the features of a photo's patches, and its pooled unit vector.
+func (n *network) siglipTower(vision visionConfig) (features, vector graph.Value) {
+	const embeddings, head = "vision_model.embeddings.", "vision_model.head."
+	x := n.add(n.patches(embeddings+"patch_embedding", vision), n.table(embeddings+"position_embedding.weight", vision.Width))
+	features = n.layerNorm("vision_model.post_layernorm", vision.Eps, n.vit("vision_model", vision.stackConfig, x))
+
+	qkv := func(i int, x graph.Value) graph.Value {
+		return n.stacked(head+"attention.in_proj_weight", head+"attention.in_proj_bias", i, x)
+	}
+	probe := qkv(0, n.table(head+"probe", vision.Width))
+	x = n.linear(head+"attention.out_proj", n.attend(attention{heads: vision.heads(n)}, probe, memory{qkv(1, features), qkv(2, features)}))
+	x = n.add(x, n.mlp(head+"mlp.", vision.stackConfig, n.layerNorm(head+"layernorm", vision.Eps, x)))
+	return features, n.unit(x)
 }

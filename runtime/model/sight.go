@@ -38,8 +38,11 @@ func (m *Model) Look(image []byte) (answer.Sight, error) {
 		return nil, err
 	}
 	s := &sight{
-		model: m, guesserPixels: pixelsOf(p, m.manifest.Guesser.Pixels), linkerPixels: pixelsOf(p, m.linker.Pixels),
+		model: m, guesserPixels: pixelsOf(p, m.manifest.Guesser.Pixels),
 		memory: newKept[[]onnx.Floats](), name: newKept[answer.Generation](), vector: newKept[[]float32](),
+	}
+	if m.manifest.CanLink() {
+		s.linkerPixels = pixelsOf(p, m.linker.Pixels)
 	}
 	if earlier, ok, _ := m.sights.PeekOrAdd(key, s); ok {
 		return earlier, nil
