@@ -39,7 +39,7 @@ dist: ## Pack the program and ONNX Runtime's library for this platform into dist
 bench-search: ## Hold default search against exact search and four peers, which it installs (6 GB)
 	go run ./hack/bench-search -data $(DATA)
 
-bench-answer: ## Time each stage of an answer
+bench-answer: build ## Hold encoding, answers and 16 callers against PyTorch, which it installs
 	go run ./hack/bench-answer -data $(DATA)
 
 bench-sync: build ## Time edits and builds, kill builds, and grow an index into new topics
