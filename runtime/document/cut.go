@@ -91,7 +91,7 @@ func nextWord(text string) (word string, breaks int, rest string) {
 func (c *cutter) scan(text string) {
 	c.text = make([]byte, 0, len(text))
 	var previous string
-	var words []piece // of the sentence so far
+	words := make([]piece, 0, 32) // of the sentence so far
 	var sentence measure
 	total := 0
 	endSentence := func() {

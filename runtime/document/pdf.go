@@ -21,20 +21,17 @@ type pdfPage struct {
 	damaged   bool
 }
 
-// An instance is replaced after this much work, since it frees nothing until then.
-const (
-	instancePages   = 250
-	instanceObjects = 300_000
-)
-
 // pdfReader gathers what the engine knows of a file.
 type pdfReader struct {
-	out       *outline
+	data      []byte
 	pages     []pdfPage
-	count     int
 	bookmarks map[string]int // the depth of each title's key
-	decoded   map[pictureKey][]byte
-	size      int
+	crew      pdfCrew
+
+	// These belong to the page whose turn it is.
+	out     *outline
+	decoded map[pictureKey][]byte
+	size    int
 }
 
 func readPDF(f *file, o *outline) error {
@@ -48,11 +45,9 @@ func readPDF(f *file, o *outline) error {
 	ctx, cancel := context.WithTimeoutCause(f.ctx, MaxPDFTime, fmt.Errorf("it took longer than the limit of %v; split it", MaxPDFTime))
 	defer cancel()
 	o.paged = true
-	r := pdfReader{out: o, count: -1, bookmarks: map[string]int{}, decoded: map[pictureKey][]byte{}}
-	for len(r.pages) != r.count {
-		if err := withPDF(ctx, data, r.readSome); err != nil {
-			return err
-		}
+	r := pdfReader{data: data, out: o, bookmarks: map[string]int{}, decoded: map[pictureKey][]byte{}}
+	if err := r.readPages(ctx); err != nil {
+		return err
 	}
 	dropRunningText(r.pages)
 	dropLogos(r.pages)
@@ -70,29 +65,18 @@ func readPDF(f *file, o *outline) error {
 	return nil
 }
 
-func (r *pdfReader) readSome(f *pdfFile) error {
-	if r.count < 0 {
-		if r.count = max(0, must(f.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: f.doc})).PageCount); r.count > MaxPDFPages {
-			return fmt.Errorf("more pages than the limit of %d; split it", MaxPDFPages)
-		}
-		if title := orZero(f.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: f.doc, Tag: "Title"})).Value; isRealTitle(title) {
-			r.out.weakTitle = strings.Map(printable, title)
-		}
-		left := maxBookmarks
-		r.readBookmarks(f, nil, 1, &left)
+// readFront reads what the file says of itself, and returns its number of pages.
+func (r *pdfReader) readFront(f *pdfFile) (int, error) {
+	count := max(0, must(f.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: f.doc})).PageCount)
+	if count > MaxPDFPages {
+		return 0, fmt.Errorf("more pages than the limit of %d; split it", MaxPDFPages)
 	}
-	for end := min(r.count, len(r.pages)+instancePages); len(r.pages) < end && f.objects < instanceObjects; {
-		f.watchdog.Reset(MaxPDFPageTime)
-		page := r.readPage(f, len(r.pages))
-		for _, fragment := range page.fragments {
-			r.size += len(fragment.text) + 16
-		}
-		if r.size > MaxTextBytes {
-			return fmt.Errorf("its text is %w", tooLarge(MaxTextBytes))
-		}
-		r.pages = append(r.pages, page)
+	if title := orZero(f.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: f.doc, Tag: "Title"})).Value; isRealTitle(title) {
+		r.out.weakTitle = strings.Map(printable, title)
 	}
-	return nil
+	left := maxBookmarks
+	r.readBookmarks(f, nil, 1, &left)
+	return count, nil
 }
 
 // isRealTitle turns away what programs put there when the author gives none.
@@ -117,23 +101,41 @@ func (r *pdfReader) readBookmarks(f *pdfFile, parent *references.FPDF_BOOKMARK, 
 	}
 }
 
-func (r *pdfReader) readPage(f *pdfFile, index int) pdfPage {
+// readPage reads the text at once, and the pictures in the page's turn, since
+// which of them are kept depends on those before.
+func (r *pdfReader) readPage(ctx context.Context, f *pdfFile, index int) error {
 	loaded, err := f.FPDF_LoadPage(&requests.FPDF_LoadPage{Document: f.doc, Index: index})
 	if err != nil && strings.Contains(err.Error(), "wasm") { // a trap, after which the instance cannot be trusted
 		must(loaded, err)
 	}
-	if err != nil {
-		return pdfPage{damaged: true}
+	page := &r.pages[index]
+	if page.damaged = err != nil; page.damaged {
+		return r.crew.inTurn(ctx, f, index, func() error { return nil })
 	}
 	ref := requests.Page{ByReference: &loaded.Page}
-	rect := must(f.FPDF_GetPageBoundingBox(&requests.FPDF_GetPageBoundingBox{Page: ref})).Rect
+	bounds := boxOf(must(f.FPDF_GetPageBoundingBox(&requests.FPDF_GetPageBoundingBox{Page: ref})).Rect)
 	fragments, turns := f.pageText(ref)
-	page := pdfPage{box: boxOf(rect).turned(turns), fragments: fragments}
-	r.out.place = index + 1
-	page.pictures = r.pagePictures(f, ref, boxOf(rect))
-	for i := range page.pictures {
-		page.pictures[i].box = page.pictures[i].turned(turns)
+	page.box, page.fragments = bounds.turned(turns), fragments
+	images := f.pageImages(ref)
+	err = r.crew.inTurn(ctx, f, index, func() error {
+		r.out.place = index + 1
+		for _, image := range images {
+			p := pdfPicture{box: image.turned(turns)}
+			if image.area() < 0.85*bounds.area() {
+				p.key, p.data = r.picture(f, ref, image.object)
+			}
+			page.pictures = append(page.pictures, p)
+		}
+		for _, fragment := range fragments {
+			r.size += len(fragment.text) + 16
+		}
+		if r.size > MaxTextBytes {
+			return fmt.Errorf("its text is %w", tooLarge(MaxTextBytes))
+		}
+		return nil
+	})
+	if err == nil {
+		must(f.FPDF_ClosePage(&requests.FPDF_ClosePage{Page: loaded.Page}))
 	}
-	must(f.FPDF_ClosePage(&requests.FPDF_ClosePage{Page: loaded.Page}))
-	return page
+	return err
 }

@@ -27,10 +27,10 @@ import (
 // Limits on reading a PDF.
 const (
 	MaxPDFPages    = 20_000
-	MaxPDFMemory   = 512 << 20 // of the engine, for each file that is being read
+	MaxPDFMemory   = 512 << 20 // of each instance of the engine
 	MaxPDFPageTime = time.Minute
 	MaxPDFTime     = 30 * time.Minute
-	maxPDFsAtOnce  = 4
+	maxInstances   = 4
 )
 
 // pdfEngine is PDFium in WebAssembly, which sees no file and no network.
@@ -39,9 +39,12 @@ var pdfEngine = sync.OnceValues(func() (pdfium.Pool, error) {
 	return startPDFEngine(dir)
 })
 
+// pdfInstances is how many instances of the engine run at once, for all files.
+func pdfInstances() int { return min(runtime.GOMAXPROCS(0), maxInstances) }
+
 func startPDFEngine(cacheDir string) (pdfium.Pool, error) {
 	const wasmPage = 64 << 10
-	workers := min(runtime.GOMAXPROCS(0), maxPDFsAtOnce)
+	workers := pdfInstances()
 	ctx := experimental.WithMemoryAllocator(context.Background(),
 		experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return new(engineMemory) }))
 	config := webassembly.Config{
@@ -109,17 +112,21 @@ func orZero[T any](result *T, err error) *T {
 	return result
 }
 
-// withPDF opens a file in a fresh instance, which is killed when ctx ends or
-// the watchdog is not reset in time.
-func withPDF(ctx context.Context, data []byte, use func(*pdfFile) error) (err error) {
+// pdfInstance waits for a fresh instance of the engine, to be given to withPDF.
+func pdfInstance(ctx context.Context) (instance pdfium.Pdfium, err error) {
 	pool, err := pdfEngine()
-	if err != nil {
-		return fmt.Errorf("starting the PDF engine: %w", err)
+	if err == nil {
+		instance, err = pool.GetInstanceWithContext(ctx)
 	}
-	instance, err := pool.GetInstanceWithContext(ctx)
 	if err != nil {
-		return fmt.Errorf("starting the PDF engine: %w", err)
+		return nil, fmt.Errorf("starting the PDF engine: %w", err)
 	}
+	return instance, nil
+}
+
+// withPDF opens a file in an instance, and uses that up. It is killed when ctx
+// ends or the watchdog is not reset in time.
+func withPDF(ctx context.Context, instance pdfium.Pdfium, data []byte, use func(*pdfFile) error) (err error) {
 	source := bytes.NewReader(data)
 	defer source.Reset(nil) // the library keeps the reader of an instance that is killed
 	ctx, cancel := context.WithCancelCause(ctx)

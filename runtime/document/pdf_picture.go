@@ -33,8 +33,14 @@ const (
 	maxRenderSide   = 1024 // pixels, which is more than an encoder takes
 )
 
-// pagePictures returns a page's pictures, without icons and rules.
-func (r *pdfReader) pagePictures(f *pdfFile, page requests.Page, bounds box) (pictures []pdfPicture) {
+// pdfImage is a picture of an open page, before it is decoded.
+type pdfImage struct {
+	box
+	object references.FPDF_PAGEOBJECT
+}
+
+// pageImages returns a page's images, without icons and rules.
+func (f *pdfFile) pageImages(page requests.Page) (images []pdfImage) {
 	left := maxPageObjects
 	var visit func(object references.FPDF_PAGEOBJECT, outer []structs.FPDF_FS_MATRIX)
 	visit = func(object references.FPDF_PAGEOBJECT, outer []structs.FPDF_FS_MATRIX) {
@@ -55,21 +61,16 @@ func (r *pdfReader) pagePictures(f *pdfFile, page requests.Page, bounds box) (pi
 					Right: m.A*rect.Right + m.C*rect.Top + m.E, Top: m.B*rect.Right + m.D*rect.Top + m.F,
 				}
 			}
-			p := pdfPicture{box: boxOf(rect)}
-			if isOrnament(p.width(), p.height(), minPicturePoints) || len(pictures) == maxPagePictures {
-				return
+			if at := boxOf(rect); !isOrnament(at.width(), at.height(), minPicturePoints) && len(images) < maxPagePictures {
+				images = append(images, pdfImage{at, object})
 			}
-			if p.area() < 0.85*bounds.area() {
-				p.key, p.data = r.picture(f, page, object)
-			}
-			pictures = append(pictures, p)
 		}
 	}
 	count := must(f.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: page})).Count
 	for i := 0; i < count && left > 0; i++ {
 		visit(must(f.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: page, Index: i})).PageObject, nil)
 	}
-	return pictures
+	return images
 }
 
 // picture decodes an image once, however often it is drawn.

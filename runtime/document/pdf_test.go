@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"image/jpeg"
 	"os"
 	"path/filepath"
 	"slices"
@@ -148,7 +149,7 @@ func TestLongPDFsAreReadSideBySide(t *testing.T) {
 		pages = append(pages, lines(72, 600, fmt.Sprint("*Part ", i+1), "It fits."))
 	}
 	var group sync.WaitGroup
-	results := make([]result, maxPDFsAtOnce+1)
+	results := make([]result, maxInstances+1)
 	for i := range results {
 		group.Go(func() { results[i] = read(t, "a.pdf", pdfOf("", pages...)) })
 	}
@@ -161,16 +162,20 @@ func TestLongPDFsAreReadSideBySide(t *testing.T) {
 	}
 }
 
-func TestAPDFThatNeverEndsIsStopped(t *testing.T) {
-	readWhole(t, "a.pdf", pdfOf("", lines(72, 600, "The engine has started.")))
-	var forms string // each draws the next four times
+// endlessForms each draw the next four times.
+func endlessForms() (forms string) {
 	for i := 4; i < 30; i++ {
 		forms += fmt.Sprintf("%d 0 obj <</Subtype/Form/BBox[0 0 9 9]/Resources<</XObject<</X %d 0 R>>>>/Length 23>> stream\n/X Do /X Do /X Do /X Do\nendstream endobj\n", i, i+1)
 	}
-	for range maxPDFsAtOnce + 1 { // so a lost instance would block the last
+	return forms
+}
+
+func TestAPDFThatNeverEndsIsStopped(t *testing.T) {
+	readWhole(t, "a.pdf", pdfOf("", lines(72, 600, "The engine has started.")))
+	for range maxInstances + 1 { // so a lost instance would block the last
 		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 		var errs []error
-		for _, err := range Read(ctx, "a.pdf", strings.NewReader(pdfOf(forms, "/X Do")), Options{}) {
+		for _, err := range Read(ctx, "a.pdf", strings.NewReader(pdfOf(endlessForms(), "/X Do")), Options{}) {
 			errs = append(errs, err)
 		}
 		cancel()
@@ -188,4 +193,39 @@ func TestThePDFEngineStartsWithNoUsableCache(t *testing.T) {
 	instance, err := pool.GetInstanceWithContext(t.Context())
 	require.NoError(t, err)
 	require.NoError(t, instance.Close())
+}
+
+func TestPicturesOfALongPDFStayWithTheirPages(t *testing.T) {
+	var pages []string
+	for i := range 3 * pagesPerHelper {
+		var file bytes.Buffer
+		shade := &image.Gray{Pix: bytes.Repeat([]byte{byte(5 * i)}, 100*100), Stride: 100, Rect: image.Rect(0, 0, 100, 100)}
+		require.NoError(t, jpeg.Encode(&file, shade, nil))
+		// Pages of unequal length make instances overtake one another.
+		text := lines(72, 600, fmt.Sprint("*Part ", i+1)) + lines(72, 588, slices.Repeat([]string{"It fits."}, 1+i%3*10)...)
+		pages = append(pages, fmt.Sprintf("%sq 200 0 0 200 72 200 cm BI /W 100/H 100/BPC 8/CS/G/F[/AHx/DCT] ID %x> EI Q", text, &file))
+	}
+	doc := readWhole(t, "a.pdf", pdfOf("", pages...)).docs[0]
+	require.Len(t, doc.Pictures, len(pages))
+	for i, p := range doc.Pictures {
+		decoded, err := jpeg.Decode(bytes.NewReader(p.Data))
+		require.NoError(t, err)
+		level, _, _, _ := decoded.At(50, 50).RGBA()
+		assert.InDelta(t, 5*i, level>>8, 2)
+		assert.Equal(t, i+1, doc.Passages[p.Passage].Page)
+	}
+}
+
+func TestAPageThatNeverEndsStopsThoseWaitingBehindIt(t *testing.T) {
+	pages := slices.Repeat([]string{lines(72, 600, "It fits.")}, 3*pagesPerHelper)
+	readWhole(t, "a.pdf", pdfOf("", pages...))
+	pages[pagesPerHelper] = "/X Do"
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	var errs []error
+	for _, err := range Read(ctx, "a.pdf", strings.NewReader(pdfOf(endlessForms(), pages...)), Options{}) {
+		errs = append(errs, err)
+	}
+	require.ErrorIs(t, errors.Join(errs...), context.DeadlineExceeded)
+	readWhole(t, "a.pdf", pdfOf("", pages[:pagesPerHelper]...))
 }

@@ -3,6 +3,7 @@ package document
 import (
 	"math"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -129,6 +130,9 @@ func (t *textPage) readChars() {
 }
 
 func (t *textPage) charBox(i int) box {
+	// wazero starts a goroutine to watch each call. On busy cores they would pile
+	// up before they end, which costs nearly as much as the reading.
+	runtime.Gosched()
 	b := boxOf(orZero(t.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: t.ref, Index: i})).Rect)
 	t.widths[glyph{t.chars[i], int(4 * b.height())}] = b.width()
 	return b
