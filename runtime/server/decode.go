@@ -3,7 +3,6 @@ package server
 import (
 	"bytes"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"io"
 	"maps"
@@ -15,6 +14,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"unirvqa.io/unirvqa/runtime/answer"
 	"unirvqa.io/unirvqa/runtime/server/problem"
@@ -160,16 +162,12 @@ func decodeJSON(body io.Reader, dst any) error {
 	if !utf8.Valid(data) {
 		return invalid("the JSON is not UTF-8") // encoding/json would replace the bytes, and so change the question
 	}
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
-	decoder.DisallowUnknownFields()
-	err = decoder.Decode(dst)
+	// These are encoding/json's rules, without its copies of a photo's base64.
+	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), dst, jsonv1.DefaultOptionsV1(), json.RejectUnknownMembers(true))
 	if err == nil {
-		if _, err := decoder.Token(); err != io.EOF {
-			return invalid("there is more after the JSON object")
-		}
 		return nil
 	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+	if mismatch, ok := errors.AsType[*jsonv1.UnmarshalTypeError](err); ok {
 		return wrongType(mismatch.Field, mismatch.Type)
 	}
 	if quoted, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
@@ -192,7 +190,7 @@ func (p *photoFile) UnmarshalText(text []byte) error {
 	}
 	text = bytes.TrimRight(text, "=\r\n ")
 	encoding := base64.RawStdEncoding
-	if bytes.ContainsAny(text, "-_") {
+	if bytes.Contains(text, []byte("-")) || bytes.Contains(text, []byte("_")) { // many times as fast as ContainsAny
 		encoding = base64.RawURLEncoding
 	}
 	var err error

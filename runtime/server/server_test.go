@@ -134,7 +134,7 @@ func TestEachMistakeGetsAProblemThatNamesIt(t *testing.T) {
 		{400, "must be a JSON object", asJSON(`[]`)},
 		{400, "not JSON", asJSON(``)},
 		{400, "not JSON", asJSON(`{"question": `)},
-		{400, "more after", asJSON(`{} {}`)},
+		{400, "after top-level value", asJSON(`{} {}`)},
 		{400, "not UTF-8", asJSON("{\"question\": \"caf\xe9\"}")},
 		{415, "curl -F", post(AnswerPath, "application/x-www-form-urlencoded", "question=Why")},
 		{400, "no boundary", post(AnswerPath, "multipart/form-data", "")},
