@@ -20,6 +20,9 @@ type Options struct {
 	// Unpacked leaves the weights as they are mapped. The graph then opens three
 	// times as fast and each run is slower, which pays if there are only a few.
 	Unpacked bool
+	// Crowds lets runs take fewer threads each while many are in flight, which
+	// gets more done. From the first crowd on, the weights are held twice.
+	Crowds bool
 }
 
 // Session is an open graph.
@@ -28,6 +31,8 @@ type Session struct {
 	outputs int
 	threads int64
 	inner   *ort.DynamicAdvancedSession
+	// narrow, if not nil, takes the runs of a crowd.
+	narrow *narrow
 }
 
 // Open opens a graph in dir, after Load. If CUDA is asked for and cannot be
@@ -68,6 +73,9 @@ func Open(dir string, info graph.Info, opts Options) (*Session, error) {
 	if s.inner, err = ort.NewDynamicAdvancedSession(path, info.Inputs, info.Outputs, options); err != nil {
 		return nil, fmt.Errorf("opening graph %s: %w", path, err)
 	}
+	if opts.Crowds && !opts.CUDA && !opts.Unpacked && s.threads > int64(narrowThreads) {
+		s.narrow = &narrow{open: func() (*Session, error) { return Open(dir, info, Options{Threads: narrowThreads}) }}
+	}
 	return s, nil
 }
 
@@ -84,11 +92,13 @@ func useCUDA(options *ort.SessionOptions) error {
 
 // Run computes the graph's outputs. It stops between two operators when ctx ends.
 func (s *Session) Run(ctx context.Context, inputs ...Input) ([]Floats, error) {
+	s = s.among(demand.Add(1))
+	defer demand.Add(-1)
 	if err := budget.Acquire(ctx, s.threads); err != nil {
 		return nil, err
 	}
 	defer budget.Release(s.threads)
-	defer report(ctx, s.file, inputs, time.Now())
+	defer s.report(ctx, inputs, time.Now())
 
 	values := make([]ort.Value, len(inputs)+s.outputs)
 	defer func() {
@@ -145,4 +155,10 @@ func (s *Session) run(ctx context.Context, in, out []ort.Value) error {
 }
 
 // Close frees the session. No run may be in flight.
-func (s *Session) Close() error { return s.inner.Destroy() }
+func (s *Session) Close() error {
+	err := s.inner.Destroy()
+	if s.narrow != nil && s.narrow.session != nil {
+		err = errors.Join(err, s.narrow.session.Close())
+	}
+	return err
+}

@@ -12,8 +12,9 @@ type Run struct {
 	Graph string
 	// Shape is that of the first input.
 	Shape []int64
-	// Took leaves out the wait for cores.
-	Took time.Duration
+	// Took leaves out the wait for its Threads.
+	Took    time.Duration
+	Threads int
 }
 
 type watcherKey struct{}
@@ -24,9 +25,9 @@ func Watch(ctx context.Context, watcher func(Run)) context.Context {
 	return context.WithValue(ctx, watcherKey{}, watcher)
 }
 
-func report(ctx context.Context, file string, inputs []Input, start time.Time) {
+func (s *Session) report(ctx context.Context, inputs []Input, start time.Time) {
 	if watcher, ok := ctx.Value(watcherKey{}).(func(Run)); ok && len(inputs) > 0 {
-		name, _, _ := strings.Cut(file, ".")
-		watcher(Run{name, inputs[0].shape(), time.Since(start)})
+		name, _, _ := strings.Cut(s.file, ".")
+		watcher(Run{name, inputs[0].shape(), time.Since(start), int(s.threads)})
 	}
 }
