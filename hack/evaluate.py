@@ -51,7 +51,7 @@ def main(data: Path, *, with_fp32: bool) -> int:
     if with_fp32:
         low, full = overall(list(int8.values())), overall([evaluate(data, name, "fp32") for name in KNOWLEDGE])
         checks.append(
-            (f"all questions: int8 {low:.3f}, fp32 {full:.3f} (target: within 0.015)", abs(low - full) <= 0.015)
+            (f"all questions: int8 {low:.3f}, fp32 {full:.3f} (target: within 0.01)", abs(low - full) <= 0.01)
         )
     for text, met in checks:
         print(text, "ok" if met else "MISSED")
