@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -82,17 +83,19 @@ func bundleCommand(use, short string, get func(context.Context, model.Source, mo
 }
 
 func describeBundle(w io.Writer, dir string, m *bundle.Manifest) {
-	for _, line := range [][2]string{
+	parts := [][2]string{{"guesser", m.Guesser.Checkpoint}, {"linker", m.Linker.Checkpoint}, {"reader", m.Reader.Checkpoint}}
+	if u := m.Unified; u != nil {
+		parts = [][2]string{{"trained", fmt.Sprintf("seed %d, threshold %v, %d beams", u.Seed, u.Threshold, u.Beams)}, parts[1]}
+	}
+	for _, line := range slices.Concat([][2]string{
 		{"bundle", dir},
 		{"digest", m.Digest()},
 		{"architecture", fmt.Sprintf("%s, %s, %s, format %d", m.Architecture, m.Precision, humanize.Bytes(uint64(m.Size())), m.FormatVersion)},
-		{"guesser", m.Guesser.Checkpoint},
-		{"linker", m.Linker.Checkpoint},
-		{"reader", m.Reader.Checkpoint},
+	}, parts, [][2]string{
 		{"retriever", m.Retriever.Checkpoint},
 		{"  digest", m.Retriever.Digest},
 		{"  width", fmt.Sprint(m.Retriever.Width)},
-	} {
+	}) {
 		if line[1] != "" {
 			fmt.Fprintf(w, "%-14s%s\n", line[0], line[1])
 		}

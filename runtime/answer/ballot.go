@@ -1,17 +1,28 @@
 package answer
 
-import "strings"
+import (
+	"math"
+	"slices"
+	"strings"
+)
 
 // ballot pools the joint probabilities of equal answers. The guess is the first
 // candidate, and wins a tie.
-type ballot []candidate
+type ballot struct {
+	candidates []candidate
+	// key is the same for equal answers.
+	key func(string) string
+	// backs, if set, says whether a passage is evidence for its own reading.
+	backs func(h hit, reading string) bool
+}
 
 type candidate struct {
 	text, stem string
 	// guessed is the guess's confidence and prior its vote, if this is the guess.
 	guessed, prior float64
 	// read is the sum of the readings' joint probabilities.
-	read float64
+	read   float64
+	backed bool
 }
 
 func (c candidate) votes() float64 { return c.prior + c.read }
@@ -21,27 +32,26 @@ func (c candidate) confidence() float64 { return 1 - (1-c.guessed)*(1-c.read) }
 
 // grounded says that readings gave a good part of the votes. A guess that a
 // passage of no relevance merely echoes is still a guess.
-func (c candidate) grounded() bool { return c.read > c.prior/2 }
+func (c candidate) grounded() bool { return c.backed && c.read > c.prior/2 }
 
-func newBallot(guess Guess, weight float64) *ballot {
-	return &ballot{{text: guess.Answer, stem: key(guess.Answer), guessed: guess.Confidence, prior: weight * guess.Confidence}}
+func newBallot(guess Guess, weight float64, key func(string) string) *ballot {
+	return &ballot{key: key, candidates: []candidate{{text: guess.Answer, stem: key(guess.Answer), guessed: guess.Confidence, prior: weight * guess.Confidence}}}
 }
 
-func (b *ballot) add(text string, probability float64) {
-	stem := key(text)
-	if text == "" || stem == key("unanswerable") { // Flan's word for a passage without the answer
+func (b *ballot) add(text string, probability float64, from hit) {
+	stem := b.key(text)
+	if text == "" || stem == b.key("unanswerable") { // Flan's word for a passage without the answer
 		return
 	}
-	for i := range *b {
-		if c := &(*b)[i]; c.stem == stem {
-			c.read += probability
-			if betterSpelling(text, c.text) {
-				c.text = text
-			}
-			return
-		}
+	i := slices.IndexFunc(b.candidates, func(c candidate) bool { return c.stem == stem })
+	if i < 0 {
+		i, b.candidates = len(b.candidates), append(b.candidates, candidate{text: text, stem: stem})
 	}
-	*b = append(*b, candidate{text: text, stem: stem, read: probability})
+	c := &b.candidates[i]
+	c.read, c.backed = c.read+probability, c.backed || b.backs == nil || b.backs(from, text)
+	if betterSpelling(text, c.text) {
+		c.text = text
+	}
 }
 
 // betterSpelling prefers the shorter of two equal answers, but of a number the
@@ -55,8 +65,8 @@ func betterSpelling(text, than string) bool {
 
 // ranked gives the leader, and the votes of the one behind it.
 func (b *ballot) ranked() (leader candidate, second float64) {
-	leader = (*b)[0]
-	for _, c := range (*b)[1:] {
+	leader = b.candidates[0]
+	for _, c := range b.candidates[1:] {
 		if c.votes() > leader.votes() {
 			leader, c = c, leader
 		}
@@ -68,4 +78,21 @@ func (b *ballot) ranked() (leader candidate, second float64) {
 func (b *ballot) margin() float64 {
 	leader, second := b.ranked()
 	return leader.votes() - second
+}
+
+// softmax gives each score's share after scaling. All are zero if no score is finite.
+func softmax(scores []float64, scale float64) []float64 {
+	shares, total := make([]float64, len(scores)), 0.0
+	best := slices.Max(append([]float64{math.Inf(-1)}, scores...))
+	if math.IsInf(best, -1) {
+		return shares
+	}
+	for i, score := range scores {
+		shares[i] = math.Exp(scale * (score - best))
+		total += shares[i]
+	}
+	for i := range shares {
+		shares[i] /= total
+	}
+	return shares
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"unirvqa.io/unirvqa/runtime/bundle"
@@ -46,69 +45,14 @@ func New(_ context.Context, m Model, indexes []*knowledge.Index) (*Engine, error
 // Release identifies the model and the generations that the engine answers from.
 func (e *Engine) Release() string { return e.release }
 
+// Threshold is the confidence at which Adaptive keeps a guess under those settings.
+func (e *Engine) Threshold(s Settings) float64 {
+	return *cmp.Or(s.Threshold, &e.manifest.Calibration.Threshold)
+}
+
 // Answer answers one question. It stops soon after ctx ends.
 func (e *Engine) Answer(ctx context.Context, req Request) (*Result, error) {
-	settings, err := req.Settings.Resolved()
-	if err != nil {
-		return nil, err
-	}
-	if err := cmp.Or(CheckText("question", req.Question), req.Check()); err != nil {
-		return nil, err
-	}
-	question := strings.Join(strings.Fields(req.Question), " ")
-	result := &Result{Passages: []Passage{}, Recognition: Recognition{Matches: []Match{}}, Release: e.release}
-	clock := newStopwatch(&result.Timings)
-
-	sight, err := e.model.Look(req.Image)
-	if err != nil {
-		return nil, err
-	}
-	clock.lap(&result.Timings.Photo)
-	if err := sight.Encode(ctx); err != nil {
-		return nil, err
-	}
-	clock.lap(&result.Timings.Vision)
-	guess, err := sight.Ask(ctx, question)
-	if err != nil {
-		return nil, err
-	}
-	result.Guess = Guess{guess.Text, e.reflect(question, guess)}
-	result.Answer, result.Confidence = result.Guess.Answer, result.Guess.Confidence
-	clock.lap(&result.Timings.Guess)
-
-	if len(e.indexes) == 0 || settings.Mode == Never {
-		return result, nil
-	}
-	k, err := e.know(ctx, sight, req.Scope)
-	if err != nil {
-		return nil, err
-	}
-	result.Recognition = k.Recognition
-	// However sure the model is, it cannot know a thing that only the knowledge pictures.
-	s, sure := k.subject(), result.Confidence >= *cmp.Or(settings.Threshold, &e.manifest.Calibration.Threshold)
-	if s.title == "" && settings.Mode == Adaptive && sure {
-		if k.Matched != nil {
-			clock.lap(&result.Timings.Link)
-		}
-		return result, nil
-	}
-	if s.title == "" {
-		if s, err = e.identify(ctx, sight, guess, req.Filter); err != nil {
-			return nil, err
-		}
-	}
-	result.Retrieved, result.Subject = true, s.title
-	clock.lap(&result.Timings.Link)
-	hits, err := e.retrieve(ctx, question, s, knowledge.SearchOptions{K: settings.TopK, Filter: req.Filter}, clock)
-	if err != nil {
-		return nil, err
-	}
-	result.Passages = passages(hits)
-	if err := e.read(ctx, question, s, hits, result); err != nil {
-		return nil, err
-	}
-	clock.lap(&result.Timings.Read)
-	return result, nil
+	return e.Inquire(req).Answer(ctx, req.Settings)
 }
 
 // Search returns the best passages for a query.
@@ -120,31 +64,27 @@ func (e *Engine) Search(ctx context.Context, req SearchRequest) (*SearchResult, 
 	if count < 1 || count > MaxSearchK {
 		return nil, fmt.Errorf("%w: k is %d; use 1 to %d", ErrInvalid, count, MaxSearchK)
 	}
-	var sight Sight
+	q := &Inquiry{engine: e, req: Request{Scope: req.Scope, Exact: req.Exact}, question: req.Query}
 	var err error
 	if req.Image != nil {
-		if sight, err = e.model.Look(req.Image); err != nil {
+		if q.sight, err = e.model.Look(req.Image); err != nil {
 			return nil, err
 		}
 	}
-	k, err := e.know(ctx, sight, req.Scope)
-	s := k.subject()
-	if err == nil && s.title == "" && sight != nil {
-		s, err = e.identify(ctx, sight, Generation{}, req.Filter)
-	}
+	q.method = e.method(q.sight, q.question)
+	hits, err := q.retrieve(ctx, count, newStopwatch(new(Timings)))
 	if err != nil {
 		return nil, err
 	}
-	hits, err := e.retrieve(ctx, req.Query, s, knowledge.SearchOptions{K: count, Exact: req.Exact, Filter: req.Filter}, newStopwatch(new(Timings)))
-	if err != nil {
-		return nil, err
-	}
-	return &SearchResult{Passages: passages(hits), Recognition: k.Recognition, Release: e.release}, nil
+	return &SearchResult{Passages: passages(hits), Recognition: q.known.Recognition, Release: e.release}, nil
 }
 
-// fill completes a prompt in one pass, so that braces in a user's text stay text.
-func fill(prompt, question, shows, passage string) string {
-	return strings.NewReplacer("{question}", question, "{topic}", topic(question), "{shows}", shows, "{passage}", passage).Replace(prompt)
+// method is where the architectures part. sight is nil for a search with no photo.
+func (e *Engine) method(sight Sight, question string) method {
+	if m, ok := e.model.(UnifiedModel); ok && e.manifest.Architecture == bundle.UnifiedArchitecture {
+		return &unified{m, sight, question, map[string]Posed{}}
+	}
+	return &composed{Engine: e, sight: sight, question: question}
 }
 
 // stopwatch gives each stage the time since the one before.

@@ -130,19 +130,19 @@ func TestAWrongRetrieverIsRefused(t *testing.T) {
 }
 
 func TestEqualAnswersPool(t *testing.T) {
-	b := newBallot(Guess{"moss", 0.3}, 1)
-	b.add("grubs", 0.35)
-	b.add("The crayfish", 0.2)
-	b.add("crayfish", 0.1)
-	b.add("crayfishes", 0.1)
-	b.add("unanswerable", 0.9)
+	b := newBallot(Guess{"moss", 0.3}, 1, key)
+	b.add("grubs", 0.35, hit{})
+	b.add("The crayfish", 0.2, hit{})
+	b.add("crayfish", 0.1, hit{})
+	b.add("crayfishes", 0.1, hit{})
+	b.add("unanswerable", 0.9, hit{})
 	leader, second := b.ranked()
 	assert.Equal(t, "crayfish", leader.text)
 	assert.InDelta(t, 0.35, second, 1e-9)
 
-	b = newBallot(Guess{"5", 0.3}, 1)
-	b.add("5%", 0.2)
-	b.add("-5", 0.4)
+	b = newBallot(Guess{"5", 0.3}, 1, key)
+	b.add("5%", 0.2, hit{})
+	b.add("-5", 0.4, hit{})
 	leader, _ = b.ranked()
 	assert.Equal(t, "5%", leader.text)
 }
@@ -156,15 +156,18 @@ func TestStoppingEarlyNeverChangesTheAnswer(t *testing.T) {
 		e, hits := s.engine(t), make([]hit, 5)
 		for i := range hits {
 			hits[i].Text, hits[i].relevance = fmt.Sprint("passage", i), 0.45+random.Float64()/4
+			hits[i].ID = hits[i].Text
 			s.readings[hits[i].Text] = Generation{Text: word(), Probability: random.Float64()}
 		}
 		r := &Result{Guess: Guess{s.guess.Text, s.guess.Probability}, Passages: passages(hits)}
-		all := newBallot(r.Guess, s.manifest.Calibration.Unlinked.GuessWeight)
+		all := newBallot(r.Guess, s.manifest.Calibration.Unlinked.GuessWeight, key)
 		for i, weight := range e.weights("", subject{}, hits) {
 			reading := s.readings[hits[i].Text]
-			all.add(reading.Text, weight*reading.Probability)
+			all.add(reading.Text, weight*reading.Probability, hit{})
 		}
-		require.NoError(t, e.read(t.Context(), "", subject{}, hits, r))
+		q := e.Inquire(Request{})
+		q.method, q.subject = e.method(s, ""), &subject{}
+		require.NoError(t, q.choose(t.Context(), hits, r))
 		want, _ := all.ranked()
 		require.Equal(t, want.text, r.Answer)
 		require.True(t, r.Confidence >= 0 && r.Confidence <= 1)

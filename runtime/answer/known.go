@@ -38,7 +38,7 @@ func (e *Engine) know(ctx context.Context, sight Sight, scope Scope) (k known, e
 				return k, err
 			}
 		}
-	case sight != nil && e.gallery.count > 0:
+	case sight != nil && e.gallery.count > 0 && e.model.Linker() != nil:
 		items, matches, err := e.gallery.recognise(ctx, sight, scope.Filter)
 		if err != nil {
 			return k, err

@@ -34,6 +34,23 @@ type Sight interface {
 	Embed(ctx context.Context) ([]float32, error)
 }
 
+// UnifiedModel is a Model of the unified architecture. Pose takes the place of
+// its EncodeQuery and Read, and of its sights' Ask and Name.
+type UnifiedModel interface {
+	// Pose encodes a question about a photo. sight may be nil. subject is what the
+	// photo is known to show, if anything.
+	Pose(ctx context.Context, sight Sight, question, subject string) (Posed, error)
+}
+
+// Posed is a question that a UnifiedModel has encoded.
+type Posed interface {
+	Query() plaid.Matrix
+	Guess(ctx context.Context) (Generation, error)
+	// Reflect gives the chance that an answer is right.
+	Reflect(ctx context.Context, answer string) (float64, error)
+	Read(ctx context.Context, passage string) (Generation, error)
+}
+
 // Generation is a text that a model wrote.
 type Generation struct {
 	Text        string

@@ -83,6 +83,8 @@ type Request struct {
 	Image    []byte
 	Question string
 	Settings Settings
+	// Exact scores every passage, if it retrieves.
+	Exact bool
 	Scope
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"unirvqa.io/unirvqa/runtime/knowledge"
+	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
 // hit is a retrieved passage with its MaxSim for each query row.
@@ -17,51 +18,44 @@ type hit struct {
 	rank float64
 }
 
+type hitKey struct {
+	index *knowledge.Index
+	id    string
+}
+
+func (h hit) key() hitKey { return hitKey{h.index, h.ID} }
+
 type search struct {
 	index *knowledge.Index
 	opts  knowledge.SearchOptions
 }
 
-// retrieve searches all indexes as one: they share a retriever, so their scores
+// search searches all indexes as one: they share a retriever, so their scores
 // compare. Where the subject is certain, its own passages come first.
-func (e *Engine) retrieve(ctx context.Context, question string, s subject, opts knowledge.SearchOptions, clock *stopwatch) ([]hit, error) {
-	text := question
-	if s.seen() {
-		text = fill(e.manifest.Prompts.Query, question, s.shows(), "")
-	}
-	query, err := e.model.EncodeQuery(ctx, text)
-	if err != nil {
-		return nil, err
-	}
-	clock.lap(&clock.timings.Query)
+func (e *Engine) search(ctx context.Context, question string, s subject, query plaid.Matrix, opts knowledge.SearchOptions) ([]hit, error) {
 	searches := s.searches(opts)
 	for _, x := range e.indexes {
 		searches = append(searches, search{x, opts})
 	}
-	type key struct {
-		index *knowledge.Index
-		id    string
-	}
 	var hits []hit
-	seen := map[key]bool{}
+	seen := map[hitKey]bool{}
 	for _, search := range searches {
 		found, err := search.index.Search(ctx, query, search.opts)
 		if err != nil {
 			return nil, err
 		}
 		for _, f := range found {
-			if seen[key{search.index, f.ID}] {
+			if seen[hitKey{search.index, f.ID}] {
 				continue
 			}
 			h := hit{Hit: f, index: search.index, relevance: float64(f.Score) / float64(query.Rows)}
 			if h.rank = h.relevance; s.certain() {
 				h.rank += max(-1, e.bearing(question, s, h))
 			}
-			hits, seen[key{search.index, f.ID}] = append(hits, h), true
+			hits, seen[hitKey{search.index, f.ID}] = append(hits, h), true
 		}
 	}
 	slices.SortStableFunc(hits, func(a, b hit) int { return cmp.Compare(b.rank, a.rank) })
-	clock.lap(&clock.timings.Search)
 	return hits[:min(len(hits), opts.K)], nil
 }
 

@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -9,6 +10,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // ManifestFile is the manifest's name in a bundle's folder.
@@ -53,10 +58,20 @@ func ReadManifest(dir string) (*Manifest, error) {
 	if m.FormatVersion > FormatVersion {
 		return nil, fmt.Errorf("the bundle %s has format %d and this program reads up to %d; upgrade unirvqa", dir, m.FormatVersion, FormatVersion)
 	}
-	if err := m.checkNames(); err != nil {
+	if err := cmp.Or(m.checkNames(), m.checkArchitecture()); err != nil {
 		return nil, damaged(dir, err)
 	}
 	return m, nil
+}
+
+func (m *Manifest) checkArchitecture() error {
+	switch {
+	case FormatOf(m.Architecture) == 0 || (m.Architecture == UnifiedArchitecture) != (m.Unified != nil):
+		return fmt.Errorf("%s does not describe a model of the architecture %q", ManifestFile, m.Architecture)
+	case m.Unified != nil:
+		return m.Unified.Check()
+	}
+	return nil
 }
 
 func (m *Manifest) checkNames() error {
@@ -71,6 +86,9 @@ func (m *Manifest) checkNames() error {
 		return fmt.Errorf("%s lacks a format version or a retriever", ManifestFile)
 	}
 	used := []string{m.Retriever.Tokenizer, m.Linker.Tokenizer, m.Guesser.Tokenizer, m.Reader.Tokenizer}
+	if m.Unified != nil {
+		used = append(used, m.Unified.Instruction.Tokenizer, m.Unified.Lexicon)
+	}
 	for _, g := range m.Graphs {
 		used = append(used, g.File, g.GPUFile)
 	}
@@ -88,13 +106,13 @@ func Verify(dir string) error {
 	if err != nil {
 		return err
 	}
-	for _, want := range m.Files {
-		got, err := Describe(filepath.Join(dir, want.Name))
-		if err == nil && got.SHA256 != want.SHA256 {
-			err = fmt.Errorf("%s does not match its digest", want.Name)
-		}
-		if err != nil {
-			return damaged(dir, err)
+	found := slices.Clone(m.Files)
+	if err := describeAll(dir, found); err != nil {
+		return damaged(dir, err)
+	}
+	for i, want := range m.Files {
+		if found[i].SHA256 != want.SHA256 {
+			return damaged(dir, fmt.Errorf("%s does not match its digest", want.Name))
 		}
 	}
 	return nil
@@ -106,22 +124,33 @@ func (m *Manifest) Write(dir string) error {
 	if err != nil {
 		return err
 	}
-	m.FormatVersion, m.Files = FormatVersion, nil
+	m.FormatVersion, m.Files = FormatOf(m.Architecture), nil
 	for _, entry := range entries {
-		if entry.Name() == ManifestFile {
-			continue
+		if entry.Name() != ManifestFile {
+			m.Files = append(m.Files, File{Name: entry.Name()})
 		}
-		f, err := Describe(filepath.Join(dir, entry.Name()))
-		if err != nil {
-			return err
-		}
-		m.Files = append(m.Files, f)
+	}
+	if err := describeAll(dir, m.Files); err != nil {
+		return err
 	}
 	data, err := json.MarshalIndent(m, "", "  ")
 	if err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, ManifestFile), append(data, '\n'), 0o644)
+}
+
+// describeAll hashes the named files of dir, on all cores.
+func describeAll(dir string, files []File) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, f := range files {
+		group.Go(func() (err error) {
+			files[i], err = Describe(filepath.Join(dir, f.Name))
+			return err
+		})
+	}
+	return group.Wait()
 }
 
 // Describe hashes the file at path.

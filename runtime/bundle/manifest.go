@@ -5,10 +5,19 @@ package bundle
 import "unirvqa.io/unirvqa/runtime/onnx/graph"
 
 // FormatVersion is the newest layout of a bundle that this program reads.
-const FormatVersion = 1
+const FormatVersion = 2
 
-// Composed is the architecture made of separately trained public checkpoints.
-const Composed = "composed"
+// The architectures.
+const (
+	Composed            = "composed" // separately trained public checkpoints
+	UnifiedArchitecture = "unified"  // one model, trained to retrieve, answer and reflect
+)
+
+// FormatOf is the format in which an architecture is written: the first that had
+// it, so that programs of that time still read it. It is 0 for an unknown one.
+func FormatOf(architecture string) int {
+	return map[string]int{Composed: 1, UnifiedArchitecture: 2}[architecture]
+}
 
 // The precisions of a bundle's weights.
 const (
@@ -27,6 +36,7 @@ type Manifest struct {
 	Linker    Linker    `json:"linker,omitzero"`
 	Guesser   Guesser   `json:"guesser,omitzero"`
 	Reader    Generator `json:"reader,omitzero"`
+	Unified   *Unified  `json:"unified,omitempty"`
 
 	Prompts     Prompts     `json:"prompts"`
 	Calibration Calibration `json:"calibration"`
@@ -51,7 +61,7 @@ type Part struct {
 	MaxTokens int `json:"maxTokens"`
 }
 
-// Retriever is a ColBERT encoder.
+// Retriever is an encoder of token vectors.
 type Retriever struct {
 	Part
 	// Digest covers the source weights, tokenizer and preprocessing, but not
@@ -59,7 +69,7 @@ type Retriever struct {
 	Digest string `json:"digest"`
 	Graph  string `json:"graph"`
 	Width  int    `json:"width"`
-	// QueryRows is the length to which mask tokens extend a short query.
+	// QueryRows is the length to which mask tokens extend ColBERT's short queries.
 	QueryRows     int    `json:"queryRows"`
 	QueryMarker   string `json:"queryMarker"`
 	PassageMarker string `json:"passageMarker"`
@@ -124,7 +134,7 @@ func (m *Manifest) CanLink() bool { return m.Linker.Digest != "" }
 
 // CanAnswer says whether the bundle has all the parts that an answer needs.
 func (m *Manifest) CanAnswer() bool {
-	return m.CanLink() && m.Guesser.Vision != "" && m.Reader.Decoder != ""
+	return (m.CanLink() || m.Unified != nil) && m.Guesser.Vision != "" && m.Reader.Decoder != ""
 }
 
 // Size is the bytes of all files.

@@ -59,21 +59,34 @@ func (b bert) run(in bertInputs) graph.Value {
 		if in.other != nil {
 			x = b.attention(layer+"crossattention.", attention{heads: h}, x, in.other[i])
 		}
-		x = b.output(layer, b.activated(layer+"intermediate.dense", b.Activation, x), x)
+		x = b.feedForward(layer, "", x)
 	}
 	return x
 }
 
+// projections is the prefix of a block's query, key and value, which a Q-Former names otherwise.
+func (b bert) projections(block string) string {
+	if b.from.has(block + "attention.query.weight") {
+		return block + "attention."
+	}
+	return block + "self."
+}
+
 func (b bert) keysAndValues(block string, x graph.Value) memory {
-	return memory{b.linear(block+"self.key", x), b.linear(block+"self.value", x)}
+	return memory{b.linear(b.projections(block)+"key", x), b.linear(b.projections(block)+"value", x)}
 }
 
 func (b bert) attention(block string, a attention, x graph.Value, m memory) graph.Value {
-	return b.output(block, b.attend(a, b.linear(block+"self.query", x), m), x)
+	return b.output(block+"output.", b.attend(a, b.linear(b.projections(block)+"query", x), m), x)
+}
+
+// feedForward takes the suffix that tells a Q-Former's layers for queries from those for text.
+func (b bert) feedForward(layer, suffix string, x graph.Value) graph.Value {
+	return b.output(layer+"output"+suffix+".", b.activated(layer+"intermediate"+suffix+".dense", b.Activation, x), x)
 }
 
 func (b bert) output(block string, y, residual graph.Value) graph.Value {
-	return b.layerNorm(block+"output.LayerNorm", b.Eps, b.add(b.linear(block+"output.dense", y), residual))
+	return b.layerNorm(block+"LayerNorm", b.Eps, b.add(b.linear(block+"dense", y), residual))
 }
 
 // crossMemory is what each layer's cross-attention needs of another model's states.

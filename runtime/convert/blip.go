@@ -51,6 +51,7 @@ func (c *Converter) BLIP(ctx context.Context, from *Checkpoint) error {
 
 	return errors.Join(
 		c.write(ctx, g.Vision, from, func(n *network) {
+			n.onePhoto = true
 			n.memoryOutputs("photo", encoder(n).crossMemory(n.blipTower(vision)))
 		}),
 		c.write(ctx, g.Encoder, from, func(n *network) {
@@ -68,7 +69,7 @@ func (c *Converter) BLIP(ctx context.Context, from *Checkpoint) error {
 				if !from.has(words) {
 					words = "text_decoder.bert.embeddings.word_embeddings.weight"
 				}
-				return n.add(n.project(x, n.weights(words)), n.floats(n.weights(head+"bias").data))
+				return n.project(x, n.weights(words), n.floats(n.weights(head+"bias").data))
 			})
 		}),
 	)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -14,7 +15,7 @@ import (
 
 // Version changes whenever the same checkpoint would give other graphs, so
 // that cached conversions are made again.
-const Version = 2
+const Version = 3
 
 // Converter writes the parts of one bundle. Each family's method converts a
 // checkpoint and fills in its part of the manifest; different ones may run at
@@ -34,11 +35,19 @@ func New(dir string, manifest *bundle.Manifest) *Converter {
 // part copies a checkpoint's tokenizer into the bundle.
 func (c *Converter) part(role string, from *Checkpoint, maxTokens int) (bundle.Part, error) {
 	part := bundle.Part{Checkpoint: from.name, Tokenizer: role + "-" + TokenizerFile, MaxTokens: maxTokens}
-	data, err := os.ReadFile(from.files[TokenizerFile])
-	if err != nil {
-		return part, err
+	return part, c.copy(from, TokenizerFile, part.Tokenizer)
+}
+
+// copy puts a file of a checkpoint into the bundle, under another name.
+func (c *Converter) copy(from *Checkpoint, file, name string) error {
+	if from.files[file] == "" {
+		return fmt.Errorf("%s needs %s: %w", from.name, file, fs.ErrNotExist)
 	}
-	return part, os.WriteFile(filepath.Join(c.dir, part.Tokenizer), data, 0o644)
+	data, err := os.ReadFile(from.files[file])
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(c.dir, name), data, 0o644)
 }
 
 // write saves the graph that describe builds.
@@ -72,6 +81,10 @@ type network struct {
 	int8      bool
 	operands  map[graph.Value]*operand
 	rotations map[int]graph.Value
+	// oneToken and onePhoto say that a run takes no more than that, which lets
+	// int8 layers do less. normed is the latest output of a layer norm.
+	oneToken, onePhoto bool
+	normed             graph.Value
 }
 
 type failure struct{ error }

@@ -41,8 +41,10 @@ func (n *network) toFloat(x graph.Value) graph.Value {
 
 // text declares the two inputs that every text graph starts with.
 func (n *network) text() (ids, positions graph.Value) {
-	return n.Input("ids", graph.Int64, graph.Batch, graph.Tokens), n.Input("positions", graph.Int64, graph.Tokens)
+	return n.Input("ids", graph.Int64, graph.Batch, graph.Tokens), n.positions()
 }
+
+func (n *network) positions() graph.Value { return n.Input("positions", graph.Int64, graph.Tokens) }
 
 // embed looks ids up in a table, which an int8 bundle stores in float16 if it fits.
 func (n *network) embed(name string, ids graph.Value) graph.Value {
@@ -59,24 +61,31 @@ func (n *network) embed(name string, ids graph.Value) graph.Value {
 
 // linear applies the layer name, with its bias if it has one.
 func (n *network) linear(name string, x graph.Value) graph.Value {
-	y := n.project(x, n.weights(name+".weight"))
-	if !n.from.has(name + ".bias") {
-		return y
+	var bias graph.Value
+	if n.from.has(name + ".bias") {
+		bias = n.floats(n.weights(name + ".bias").data)
 	}
-	return n.add(y, n.floats(n.weights(name+".bias").data))
+	return n.project(x, n.weights(name+".weight"), bias)
 }
 
 // stacked applies the i-th of a query, key and value layer that are stored as one.
 func (n *network) stacked(weight, bias string, i int, x graph.Value) graph.Value {
-	return n.add(n.project(x, n.weights(weight).third(i)), n.floats(n.weights(bias).third(i).data))
+	return n.project(x, n.weights(weight).third(i), n.floats(n.weights(bias).third(i).data))
 }
 
-// project multiplies x by a layer's weight at the bundle's precision.
-func (n *network) project(x graph.Value, w matrix) graph.Value {
+// project multiplies x by a layer's weight at the bundle's precision, and adds its bias, if any.
+func (n *network) project(x graph.Value, w matrix, bias graph.Value) graph.Value {
 	if n.int8 {
-		return n.projectInt8(x, w)
+		return n.projectInt8(x, w, bias)
 	}
-	return n.projectFloat(x, w)
+	return n.biased(n.projectFloat(x, w), bias)
+}
+
+func (n *network) biased(x, bias graph.Value) graph.Value {
+	if bias == "" {
+		return x
+	}
+	return n.add(x, bias)
 }
 
 func (n *network) projectFloat(x graph.Value, w matrix) graph.Value {
@@ -99,24 +108,18 @@ func transposed[T any](data []T, rows, cols int) []T {
 
 // activated applies the layer name and then an activation, as config.json spells it.
 func (n *network) activated(name, activation string, x graph.Value) graph.Value {
-	w := n.weights(name + ".weight")
-	y, bias := n.project(x, w), make([]float32, w.rows)
-	if n.from.has(name + ".bias") {
-		bias = n.weights(name + ".bias").data
-	}
-	switch activation {
-	case "gelu":
-		return n.Op("com.microsoft.BiasGelu", nil, y, n.floats(bias))
-	case "gelu_new", "gelu_pytorch_tanh":
-		return n.Op("com.microsoft.FastGelu", nil, y, n.floats(bias))
-	}
-	n.require(activation == "relu", "the activation %q is not supported", activation)
-	return n.Op("Relu", nil, n.add(y, n.floats(bias)))
+	// Adding the bias apart is quicker than BiasGelu.
+	op := map[string]string{
+		"gelu": "com.microsoft.Gelu", "gelu_new": "com.microsoft.FastGelu", "gelu_pytorch_tanh": "com.microsoft.FastGelu", "relu": "Relu",
+	}[activation]
+	n.require(op != "", "the activation %q is not supported", activation)
+	return n.Op(op, nil, n.linear(name, x))
 }
 
 func (n *network) layerNorm(name string, eps float32, x graph.Value) graph.Value {
-	return n.Op("LayerNormalization", graph.Attrs{"epsilon": eps}, x,
+	n.normed = n.Op("LayerNormalization", graph.Attrs{"epsilon": eps}, x,
 		n.floats(n.weights(name+".weight").data), n.floats(n.weights(name+".bias").data))
+	return n.normed
 }
 
 // unit scales each row to length one.
@@ -134,11 +137,15 @@ type heads struct{ count, width int }
 
 // memoryInputs declares the keys and values of each layer as inputs.
 func (n *network) memoryInputs(name string, layers, length int, h heads) []memory {
+	return n.memoryRows(name, layers, graph.Batch, length, h)
+}
+
+func (n *network) memoryRows(name string, layers, rows, length int, h heads) []memory {
 	out := make([]memory, layers)
 	for i := range out {
 		out[i] = memory{
-			n.Input(fmt.Sprintf("%s.%d.keys", name, i), graph.Float32, graph.Batch, h.count, length, h.width),
-			n.Input(fmt.Sprintf("%s.%d.values", name, i), graph.Float32, graph.Batch, h.count, length, h.width),
+			n.Input(fmt.Sprintf("%s.%d.keys", name, i), graph.Float32, rows, h.count, length, h.width),
+			n.Input(fmt.Sprintf("%s.%d.values", name, i), graph.Float32, rows, h.count, length, h.width),
 		}
 	}
 	return out
@@ -187,8 +194,15 @@ func (n *network) attend(a attention, queries graph.Value, m memory) graph.Value
 // probabilities and the new past. logits must update past.
 func (n *network) decoderStep(layers int, h heads, logits func(ids, positions graph.Value, past, encoded []memory) graph.Value) {
 	ids, positions := n.text()
+	n.oneToken = true
+	n.beamStep(layers, h, graph.Batch, func(past, encoded []memory) graph.Value { return logits(ids, positions, past, encoded) })
+}
+
+// beamStep is decoderStep once the tokens are declared. The past has a row for
+// each beam, and the encoder's memory has encodedRows.
+func (n *network) beamStep(layers int, h heads, encodedRows int, logits func(past, encoded []memory) graph.Value) {
 	past := n.memoryInputs("past", layers, graph.Past, h)
-	encoded := n.memoryInputs("encoded", layers, graph.Memory, h)
-	n.Output("logprobs", n.Op("LogSoftmax", nil, logits(ids, positions, past, encoded)))
+	encoded := n.memoryRows("encoded", layers, encodedRows, graph.Memory, h)
+	n.Output("logprobs", n.Op("LogSoftmax", nil, logits(past, encoded)))
 	n.memoryOutputs("present", past)
 }

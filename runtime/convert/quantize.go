@@ -24,8 +24,20 @@ type operand struct {
 	bytes, peak graph.Value
 }
 
-func (n *network) projectInt8(x graph.Value, w matrix) graph.Value {
-	block := min(rotationBlock, 1<<bits.TrailingZeros(uint(w.cols)))
+// rounding gives the block that x is rotated in, and whether all of x shares a scale.
+func (n *network) rounding(x graph.Value) (block int, oneScale bool) {
+	switch {
+	case n.onePhoto && x == n.normed:
+		return rotationBlock, true // a norm has made the tokens alike in size
+	case n.onePhoto:
+		return rotationBlock / 2, false // half the work, and BLIP errs no more
+	}
+	return rotationBlock, n.oneToken
+}
+
+func (n *network) projectInt8(x graph.Value, w matrix, bias graph.Value) graph.Value {
+	block, oneScale := n.rounding(x)
+	block = min(block, 1<<bits.TrailingZeros(uint(w.cols)))
 	in := n.operands[x]
 	if in == nil {
 		blocks := n.reshape(x, 0, 0, w.cols/block, block)
@@ -37,16 +49,21 @@ func (n *network) projectInt8(x graph.Value, w matrix) graph.Value {
 	scales := n.floats(steps)
 
 	onCPU := func() graph.Value {
+		if oneScale { // one operator then does for nine
+			return n.Op("com.microsoft.DynamicQuantizeMatMul", nil, in.rotated, weights, scales, "", bias)
+		}
 		step, zero := n.scalar(1.0/127), graph.Const(n.Graph, []uint8{128})
 		if in.bytes == "" {
 			peak := n.Op("ReduceMax", graph.Attrs{"axes": []int64{-1}}, n.Op("Abs", nil, in.rotated))
 			in.peak = n.Op("Max", nil, peak, n.scalar(1e-12))
 			in.bytes = n.Op("QuantizeLinear", nil, n.mul(in.rotated, n.Op("Reciprocal", nil, in.peak)), step, zero)
 		}
-		return n.mul(n.Op("com.microsoft.MatMulIntegerToFloat", nil, in.bytes, weights, step, scales, zero), in.peak)
+		return n.biased(n.mul(n.Op("com.microsoft.MatMulIntegerToFloat", nil, in.bytes, weights, step, scales, zero), in.peak), bias)
 	}
 	// CUDA has no such integer product. The weights are widened once, as the graph opens.
-	onGPU := func() graph.Value { return n.Op("MatMul", nil, in.rotated, n.mul(n.toFloat(weights), scales)) }
+	onGPU := func() graph.Value {
+		return n.biased(n.Op("MatMul", nil, in.rotated, n.mul(n.toFloat(weights), scales)), bias)
+	}
 	return n.Fork(onCPU, onGPU)
 }
 

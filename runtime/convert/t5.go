@@ -13,6 +13,7 @@ import (
 )
 
 type t5Config struct {
+	Vocabulary    int     `json:"vocab_size"`
 	Width         int     `json:"d_model"`
 	HeadWidth     int     `json:"d_kv"`
 	Heads         int     `json:"num_heads"`
@@ -28,39 +29,55 @@ type t5Config struct {
 	End          int32 `json:"eos_token_id"`
 }
 
+var t5Defaults = t5Config{Vocabulary: 32128, Width: 512, HeadWidth: 64, Heads: 8, Layers: 6, MaxDistance: 128, FeedForward: "relu", Eps: 1e-6, Tied: true, End: 1}
+
+func (c t5Config) generator(part bundle.Part, encoder, decoder string) bundle.Generator {
+	return bundle.Generator{
+		Part: part, Encoder: encoder, Decoder: decoder,
+		After: []string{"</s>"}, Start: c.Start, End: c.End,
+		Layers: c.DecoderLayers, Heads: c.Heads, HeadWidth: c.HeadWidth,
+	}
+}
+
 // t5MaxTokens is twice the length that T5 was trained on; its positions are relative.
 const t5MaxTokens = 1024
 
 // T5 converts the reader. Its activations stay in float32 at every precision,
 // because they overflow float16.
 func (c *Converter) T5(ctx context.Context, from *Checkpoint) error {
-	config := t5Config{Width: 512, HeadWidth: 64, Heads: 8, Layers: 6, MaxDistance: 128, FeedForward: "relu", Eps: 1e-6, Tied: true, End: 1}
-	err := from.config("t5", &config)
-	if err != nil {
+	config := t5Defaults
+	if err := from.config("t5", &config); err != nil {
 		return err
 	}
 	config.DecoderLayers = cmp.Or(config.DecoderLayers, config.Layers)
-	r := &c.manifest.Reader
-	*r = bundle.Generator{
-		Encoder: "reader-encoder", Decoder: "reader-decoder",
-		After: []string{"</s>"}, Start: config.Start, End: config.End,
-		Layers: config.DecoderLayers, Heads: config.Heads, HeadWidth: config.HeadWidth,
-	}
-	if r.Part, err = c.part("reader", from, t5MaxTokens); err != nil {
+	part, err := c.part("reader", from, t5MaxTokens)
+	if err != nil {
 		return err
 	}
+	r := config.generator(part, "reader-encoder", "reader-decoder")
+	c.manifest.Reader = r
 	return errors.Join(
-		c.write(ctx, r.Encoder, from, func(n *network) { t5{n, config}.encoder() }),
+		c.write(ctx, r.Encoder, from, func(n *network) {
+			t := t5{n, config, ""}
+			ids, positions := n.text()
+			n.memoryOutputs("encoded", t.crossMemory(t.encode(t.tokens(ids), positions, "")))
+		}),
 		c.write(ctx, r.Decoder, from, func(n *network) {
-			t := t5{n, config}
-			n.decoderStep(config.DecoderLayers, t.attention().heads, t.decoder)
+			t := t5{n, config, ""}
+			n.decoderStep(config.DecoderLayers, t.attention().heads, func(ids, positions graph.Value, past, encoded []memory) graph.Value {
+				return t.decode(t.tokens(ids), positions, past, func(i int, queries graph.Value) graph.Value {
+					return n.attend(t.attention(), queries, encoded[i])
+				})
+			})
 		}),
 	)
 }
 
+// t5 is an encoder and a decoder under one prefix of a checkpoint.
 type t5 struct {
 	*network
 	t5Config
+	prefix string
 }
 
 func (t t5) attention() attention {
@@ -68,51 +85,54 @@ func (t t5) attention() attention {
 	return attention{heads: heads{t.Heads, t.HeadWidth}, unscaled: true}
 }
 
-func sublayer(stack string, block, i int) string {
-	return fmt.Sprintf("%s.block.%d.layer.%d.", stack, block, i)
+func (t t5) sublayer(stack string, block, i int) string {
+	return fmt.Sprintf("%s%s.block.%d.layer.%d.", t.prefix, stack, block, i)
 }
 
-func (t t5) encoder() {
-	ids, positions := t.text()
+func (t t5) tokens(ids graph.Value) graph.Value { return t.embed(t.prefix+"shared", ids) }
+
+// encode gives the encoder's states. mask is optional.
+func (t t5) encode(x, positions, mask graph.Value) graph.Value {
 	self := t.attention()
-	self.bias = t.positionBias("encoder", positions, positions)
-	x := t.embed("shared", ids)
+	self.mask, self.bias = mask, t.positionBias("encoder", positions, positions)
 	for i := range t.Layers {
-		x = t.selfAttention(sublayer("encoder", i, 0), self, x)
-		x = t.feedForward(sublayer("encoder", i, 1), x)
+		x = t.selfAttention(t.sublayer("encoder", i, 0), self, x)
+		x = t.feedForward(t.sublayer("encoder", i, 1), x)
 	}
-	x = t.norm("encoder.final_layer_norm", x)
-
-	var encoded []memory
-	for i := range t.DecoderLayers {
-		encoded = append(encoded, t.byHead(t.keysAndValues(sublayer("decoder", i, 1)+"EncDecAttention.", x), self.heads))
-	}
-	t.memoryOutputs("encoded", encoded)
+	return t.norm(t.prefix+"encoder.final_layer_norm", x)
 }
 
-func (t t5) decoder(ids, positions graph.Value, past, encoded []memory) graph.Value {
+// crossMemory is what each layer of the decoder needs of the encoder's states.
+func (t t5) crossMemory(states graph.Value) (encoded []memory) {
+	for i := range t.DecoderLayers {
+		encoded = append(encoded, t.byHead(t.keysAndValues(t.sublayer("decoder", i, 1)+"EncDecAttention.", states), t.attention().heads))
+	}
+	return encoded
+}
+
+// decode gives the logits after one token. cross attends to the encoder, for a layer.
+func (t t5) decode(x, positions graph.Value, past []memory, cross func(layer int, queries graph.Value) graph.Value) graph.Value {
 	length := t.add(t.Op("Squeeze", nil, positions), t.index(1))
 	self := t.attention()
 	self.bias = t.positionBias("decoder", positions, t.Op("Range", nil, t.index(0), length, t.index(1)))
-	x := t.embed("shared", ids)
 	for i := range t.DecoderLayers {
 		self.past = &past[i]
-		x = t.selfAttention(sublayer("decoder", i, 0), self, x)
+		x = t.selfAttention(t.sublayer("decoder", i, 0), self, x)
 
-		cross := sublayer("decoder", i, 1)
-		queries := t.linear(cross+"EncDecAttention.q", t.norm(cross+"layer_norm", x))
-		x = t.add(x, t.linear(cross+"EncDecAttention.o", t.attend(t.attention(), queries, encoded[i])))
+		layer := t.sublayer("decoder", i, 1)
+		queries := t.linear(layer+"EncDecAttention.q", t.norm(layer+"layer_norm", x))
+		x = t.add(x, t.linear(layer+"EncDecAttention.o", cross(i, queries)))
 
-		x = t.feedForward(sublayer("decoder", i, 2), x)
+		x = t.feedForward(t.sublayer("decoder", i, 2), x)
 	}
-	x = t.norm("decoder.final_layer_norm", x)
+	x = t.norm(t.prefix+"decoder.final_layer_norm", x)
 	if *cmp.Or(t.ScaleOutputs, &t.Tied) {
 		x = t.mul(x, t.scalar(float32(1/math.Sqrt(float64(t.Width)))))
 	}
-	if t.from.has("lm_head.weight") {
-		return t.linear("lm_head", x)
+	if t.from.has(t.prefix + "lm_head.weight") {
+		return t.linear(t.prefix+"lm_head", x)
 	}
-	return t.linear("shared", x)
+	return t.linear(t.prefix+"shared", x)
 }
 
 func (t t5) norm(name string, x graph.Value) graph.Value {
@@ -145,7 +165,7 @@ func (t t5) feedForward(layer string, x graph.Value) graph.Value {
 // positionBias is [1, heads, queries, keys]. The buckets are worked out here,
 // into a table by distance, so the graph only looks distances up.
 func (t t5) positionBias(stack string, queries, keys graph.Value) graph.Value {
-	buckets := t.weights(sublayer(stack, 0, 0) + "SelfAttention.relative_attention_bias.weight")
+	buckets := t.weights(t.sublayer(stack, 0, 0) + "SelfAttention.relative_attention_bias.weight")
 	t.require(buckets.cols == t.Heads && buckets.rows >= 4 && buckets.rows/2 < t.MaxDistance, "the position bias of the %s does not fit its configuration", stack)
 	var table []float32
 	for distance := -t.MaxDistance; distance <= t.MaxDistance; distance++ {

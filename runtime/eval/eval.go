@@ -18,13 +18,17 @@ import (
 // Options steer a run. The zero value asks one question at a time, with the default settings.
 type Options struct {
 	Settings answer.Settings
+	// Exact scores every passage in each search.
+	Exact bool
+	// Compare has Study score every way to retrieve.
+	Compare bool
 	// Workers is how many questions are asked at once. Those on one photo go
 	// one after another to one worker, so that the photo is encoded once.
 	Workers int
 	// Progress is called at the start and after each answer, one call at a time.
 	Progress func(done, total int)
 	// Journal names a file that each result is added to as it arrives. A later
-	// run reuses a result if Key, Settings, the question and the photo's bytes
+	// run reuses a result if Key, the settings, the question and the photo's bytes
 	// are the same, and scores it afresh.
 	Journal string
 	// Key must change with all else that can change an answer: the model, its
@@ -34,7 +38,22 @@ type Options struct {
 
 // Run asks every question and scores the answers. It checks all questions and
 // photos before it asks any, and stops at the first error of ask.
-func Run(ctx context.Context, questions []Question, ask func(context.Context, answer.Request) (*answer.Result, error), opts Options) (_ *Report, err error) {
+func Run(ctx context.Context, questions []Question, ask func(context.Context, answer.Request) (*answer.Result, error), opts Options) (*Report, error) {
+	return askAll(ctx, questions, opts, func(ctx context.Context, req answer.Request) (*answer.Result, followUp, error) {
+		result, err := ask(ctx, req)
+		return result, nil, err
+	})
+}
+
+// asker answers a question, and may leave more work on it for later.
+type asker func(context.Context, answer.Request) (*answer.Result, followUp, error)
+
+type followUp func() (*Findings, error)
+
+func askAll(ctx context.Context, questions []Question, opts Options, ask asker) (_ *Report, err error) {
+	if opts.Exact && opts.Key != "" {
+		opts.Key += " exact"
+	}
 	if opts.Settings, err = opts.Settings.Resolved(); err != nil {
 		return nil, err
 	}
@@ -112,7 +131,7 @@ func groupByPhoto(ctx context.Context, questions []Question) ([]*group, error) {
 
 type run struct {
 	questions []Question
-	ask       func(context.Context, answer.Request) (*answer.Result, error)
+	ask       asker
 	opts      Options
 	journal   *journal // or nil
 	rows      []Row    // each is written by one worker
@@ -128,6 +147,7 @@ func (r *run) reuse(groups []*group) {
 		for _, i := range g.questions {
 			if e, ok := r.journal.find(r.questions[i], g.digest); ok {
 				r.rows[i] = newRow(r.questions[i], e.Result, e.Milliseconds)
+				r.rows[i].Findings = e.Findings
 				r.done++
 			} else {
 				pending = append(pending, i)
@@ -137,9 +157,15 @@ func (r *run) reuse(groups []*group) {
 	}
 }
 
+// heldFollowUps bounds the follow-ups that wait, and so their memory and what a crash loses.
+const heldFollowUps = 16
+
+// askAbout runs follow-ups after the photo's answers, whose times they would
+// otherwise shorten by what they work out about the photo.
 func (r *run) askAbout(ctx context.Context, g *group) (err error) {
 	var image []byte
-	for _, i := range g.questions {
+	var waiting []func() error
+	for n, i := range g.questions {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -150,18 +176,37 @@ func (r *run) askAbout(ctx context.Context, g *group) (err error) {
 			g.digest = sha256.Sum256(image) // the file may have changed since it was checked
 		}
 		q, start := r.questions[i], time.Now()
-		result, err := r.ask(ctx, answer.Request{Image: image, Question: q.Question, Settings: r.opts.Settings})
+		result, more, err := r.ask(ctx, answer.Request{Image: image, Question: q.Question, Settings: r.opts.Settings, Exact: r.opts.Exact})
 		if err != nil {
-			return fmt.Errorf("question %s, about %s: %w", q.ID, q.Image, err)
+			return q.Blame(fmt.Errorf("%s: %w", q.Image, err))
 		}
 		r.rows[i] = newRow(q, result, time.Since(start).Seconds()*1000)
-		if r.journal != nil {
-			if err := r.journal.add(q, g.digest, r.rows[i]); err != nil {
-				return fmt.Errorf("writing to the journal: %w", err)
+		waiting = append(waiting, func() error { return r.finish(g, i, more) })
+		if more != nil && len(waiting) < heldFollowUps && n < len(g.questions)-1 {
+			continue
+		}
+		for _, finish := range waiting {
+			if err := finish(); err != nil {
+				return err
 			}
 		}
-		r.advance(1)
+		waiting = nil
 	}
+	return nil
+}
+
+func (r *run) finish(g *group, i int, more followUp) (err error) {
+	if more != nil {
+		if r.rows[i].Findings, err = more(); err != nil {
+			return r.questions[i].Blame(err)
+		}
+	}
+	if r.journal != nil {
+		if err := r.journal.add(r.questions[i], g.digest, r.rows[i]); err != nil {
+			return fmt.Errorf("writing to the journal: %w", err)
+		}
+	}
+	r.advance(1)
 	return nil
 }
 

@@ -36,7 +36,7 @@ func someQuestions(t *testing.T, n, photos int) []Question {
 	for i := range questions {
 		path, text := filepath.Join(dir, fmt.Sprint(i%photos, ".png")), fmt.Sprint("q", i)
 		writePhoto(t, path, 1+i%photos)
-		questions[i] = Question{fmt.Sprint(i), path, text, []string{text}}
+		questions[i] = Question{ID: fmt.Sprint(i), Image: path, Question: text, Answers: []string{text}}
 	}
 	return questions
 }
@@ -81,8 +81,8 @@ func TestReport(t *testing.T) {
 		assert.Equal(t, answer.Timings{Vision: 2, Read: 1}, report.Latency.Stages)
 		data, err := json.Marshal(report)
 		require.NoError(t, err)
-		assert.Contains(t, string(data), `{"questions":4,"exactMatch":0.5,"vqaScore":0.16666666666666666,"tokenF1":0.625,`+
-			`"prr":0.25,"retrievalRate":0.75,"latency":{"mean":40,"p50":20,"p95":90,"stages":{`)
+		assert.Contains(t, string(data), `{"questions":4,"exactMatch":0.5,"vqaScore":0.16666666666666666,"vqaOfficial":0,"tokenF1":0.625,`+
+			`"retrievalRate":0.75,"prr":0.25,"latency":{"mean":40,"p50":20,"p95":90,"stages":{`)
 	})
 }
 

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-const twoRows = `{"id": "a", "image": "cat.png", "question": "Which café?", "answers": ["Le Chat"], "entity": "cat"}
+const twoRows = `{"id": "a", "image": "cat.png", "question": "Which café?", "answers": ["Le Chat"], "relevant": [7], "entity": "cat"}
 {"id": 7, "image": "/dog.png", "question": "How many?", "answers": [2, " two "]}
 `
 
@@ -20,8 +21,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	require.NoError(t, err)
 	dir := t.TempDir()
 	want := []Question{
-		{"a", filepath.Join(dir, "cat.png"), "Which café?", []string{"Le Chat"}},
-		{"7", "/dog.png", "How many?", []string{"2", "two"}},
+		{ID: "a", Image: filepath.Join(dir, "cat.png"), Question: "Which café?", Answers: []string{"Le Chat"}, Relevant: []string{"7"}},
+		{ID: "7", Image: "/dog.png", Question: "How many?", Answers: []string{"2", "two"}},
 	}
 	for name, content := range map[string]string{
 		"clean":            twoRows,
@@ -35,12 +36,21 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 		got, err := Load(path)
 		require.NoError(t, err, name)
+		got[0].Place, got[1].Place = "", ""
 		assert.Equal(t, want, got, name)
 	}
 }
 
+func read(content string) ([]Question, error) {
+	set, err := parse([]byte(content), "absent/questions.jsonl", Files{})
+	if err != nil {
+		return nil, err
+	}
+	return set.Questions, nil
+}
+
 func TestIDDefaultsToTheLine(t *testing.T) {
-	got, err := read(strings.NewReader("\n"+`{"image": "a", "question": "q", "answers": ["a"]}`), ".")
+	got, err := read("\n" + `{"image": "a", "question": "q", "answers": ["a"]}`)
 	require.NoError(t, err)
 	assert.Equal(t, "2", got[0].ID)
 }
@@ -61,11 +71,11 @@ func TestBadRowsAreNamedByLine(t *testing.T) {
 
 		strings.Repeat("x", 2*MaxRowBytes): "longer than",
 	} {
-		_, err := read(strings.NewReader(twoRows+"\n"+row+"\n"), ".")
+		_, err := read(twoRows + "\n" + row + "\n")
 		assert.ErrorContains(t, err, "line 4: ")
 		assert.ErrorContains(t, err, want)
 	}
-	_, err := read(strings.NewReader("\n"), ".")
+	_, err := read("\n")
 	assert.ErrorContains(t, err, "there are none")
 }
 
@@ -85,8 +95,14 @@ func TestPublicQuestionsLoad(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add(twoRows)
+	for _, content := range benchmarks {
+		f.Add(content)
+	}
 	f.Fuzz(func(t *testing.T, content string) {
-		questions, _ := read(strings.NewReader(content), ".")
+		if entries, ok := listIn([]byte(content), "questions"); ok { // read stops short of these, for want of annotations
+			_ = entries(func(r row) error { require.True(t, json.Valid(r.text)); return nil })
+		}
+		questions, _ := read(content)
 		for _, q := range questions {
 			require.NotEmpty(t, q.ID)
 			require.NotEmpty(t, q.Image)

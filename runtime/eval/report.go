@@ -8,17 +8,30 @@ import (
 	"unirvqa.io/unirvqa/runtime/eval/score"
 )
 
-// Report holds a run's scores, each a share from 0 to 1 of all its questions.
-type Report struct {
-	Questions  int     `json:"questions"`
+// Scores are shares from 0 to 1, or means, of all questions.
+type Scores struct {
 	ExactMatch float64 `json:"exactMatch"`
-	VQAScore   float64 `json:"vqaScore"`
-	TokenF1    float64 `json:"tokenF1"`
+	// VQAScore is the papers' formula, and VQAOfficial that of the benchmark's script.
+	VQAScore      float64 `json:"vqaScore"`
+	VQAOfficial   float64 `json:"vqaOfficial"`
+	TokenF1       float64 `json:"tokenF1"`
+	RetrievalRate float64 `json:"retrievalRate"`
+}
+
+// Report holds a run's scores.
+type Report struct {
+	Questions int `json:"questions"`
+	Scores
 	// PRR is pseudo-relevance recall: the text of a returned passage contains an
 	// accepted answer. A question that retrieved nothing is a miss.
-	PRR           float64 `json:"prr"`
-	RetrievalRate float64 `json:"retrievalRate"`
-	Latency       Latency `json:"latency"`
+	PRR float64 `json:"prr"`
+	// PRRAt5 and PRRAt10 are that of the best passages for every question, if the rows have them.
+	PRRAt5  *float64 `json:"prrAt5,omitempty"`
+	PRRAt10 *float64 `json:"prrAt10,omitempty"`
+	// Splits has the scores of each part of a set that has parts.
+	Splits     map[string]Scores `json:"splits,omitempty"`
+	Comparison *Comparison       `json:"comparison,omitempty"`
+	Latency    Latency           `json:"latency"`
 	// Reused counts the results that came from the journal, with the times they took then.
 	Reused int `json:"reused,omitempty"`
 	// Rows are in the order of the questions.
@@ -39,14 +52,43 @@ type Row struct {
 	ID       string         `json:"id"`
 	Question string         `json:"question"`
 	Answers  []string       `json:"answers"`
+	Split    string         `json:"split,omitempty"`
 	Result   *answer.Result `json:"result"`
-	// Correct says that the answer is an exact match.
+	Findings *Findings      `json:"findings,omitempty"`
+	// Correct says that the answer is an exact match, or a number in the accepted range.
 	Correct      bool    `json:"correct"`
 	Milliseconds float64 `json:"milliseconds"`
 }
 
 func newRow(q Question, result *answer.Result, milliseconds float64) Row {
-	return Row{q.ID, q.Question, q.Answers, result, q.accepts(result.Answer), milliseconds}
+	return Row{q.ID, q.Question, q.Answers, q.Split, result, nil, q.accepts(result.Answer), milliseconds}
+}
+
+func (row Row) correct() bool   { return row.Correct }
+func (row Row) retrieved() bool { return row.Result.Retrieved }
+
+func mean(rows []Row, value func(Row) float64) float64 {
+	sum := 0.0
+	for _, row := range rows {
+		sum += value(row)
+	}
+	return sum / float64(len(rows))
+}
+
+func share(rows []Row, holds func(Row) bool) float64 {
+	return mean(rows, func(row Row) float64 {
+		if holds(row) {
+			return 1
+		}
+		return 0
+	})
+}
+
+func scoresOf(rows []Row) Scores {
+	by := func(metric func(string, []string) float64) float64 {
+		return mean(rows, func(row Row) float64 { return metric(row.Result.Answer, row.Answers) })
+	}
+	return Scores{share(rows, Row.correct), by(score.VQA), by(score.OfficialVQA), by(score.TokenF1), share(rows, Row.retrieved)}
 }
 
 // Summarize scores rows, which may come from several runs.
@@ -55,47 +97,51 @@ func Summarize(rows []Row) *Report {
 	if len(rows) == 0 {
 		return r
 	}
-	mean := func(value func(Row) float64) float64 {
-		sum := 0.0
-		for _, row := range rows {
-			sum += value(row)
-		}
-		return sum / float64(len(rows))
+	r.Scores, r.Splits, r.Latency = scoresOf(rows), splitsOf(rows), latencyOf(rows)
+	r.PRR = share(rows, func(row Row) bool {
+		return slices.ContainsFunc(row.Result.Passages, func(p answer.Passage) bool { return row.answeredBy(p.Text) })
+	})
+	if !slices.ContainsFunc(rows, func(row Row) bool { return row.Findings == nil }) {
+		r.PRRAt5, r.PRRAt10 = recall(rows, 5), recall(rows, recallDepth)
 	}
-	share := func(holds func(Row) bool) float64 {
-		return mean(func(row Row) float64 {
-			if holds(row) {
-				return 1
-			}
-			return 0
-		})
-	}
-	r.ExactMatch = share(func(row Row) bool { return row.Correct })
-	r.VQAScore = mean(func(row Row) float64 { return score.VQA(row.Result.Answer, row.Answers) })
-	r.TokenF1 = mean(func(row Row) float64 { return score.TokenF1(row.Result.Answer, row.Answers) })
-	r.PRR = share(Row.foundEvidence)
-	r.RetrievalRate = share(func(row Row) bool { return row.Result.Retrieved })
+	return r
+}
 
+func (row Row) answeredBy(passage string) bool { return score.PseudoRelevant(passage, row.Answers) }
+
+func recall(rows []Row, k int) *float64 {
+	return new(share(rows, func(row Row) bool {
+		best := row.Findings.Best
+		return slices.ContainsFunc(best[:min(k, len(best))], row.answeredBy)
+	}))
+}
+
+func splitsOf(rows []Row) map[string]Scores {
+	parts := map[string][]Row{}
+	for _, row := range rows {
+		parts[row.Split] = append(parts[row.Split], row)
+	}
+	if len(parts) == 1 {
+		return nil
+	}
+	splits := map[string]Scores{}
+	for name, part := range parts {
+		splits[name] = scoresOf(part)
+	}
+	return splits
+}
+
+func latencyOf(rows []Row) Latency {
 	times := make([]float64, len(rows))
 	for i, row := range rows {
 		times[i] = row.Milliseconds
 	}
 	slices.Sort(times)
-	r.Latency = Latency{
-		Mean: mean(func(row Row) float64 { return row.Milliseconds }),
-		P50:  nearestRank(times, 50),
-		P95:  nearestRank(times, 95),
+	l := Latency{Mean: mean(rows, func(row Row) float64 { return row.Milliseconds }), P50: nearestRank(times, 50), P95: nearestRank(times, 95)}
+	for i, stage := range stages(&l.Stages) {
+		*stage = mean(rows, func(row Row) float64 { return *stages(&row.Result.Timings)[i] })
 	}
-	for i, stage := range stages(&r.Latency.Stages) {
-		*stage = mean(func(row Row) float64 { return *stages(&row.Result.Timings)[i] })
-	}
-	return r
-}
-
-func (row Row) foundEvidence() bool {
-	return slices.ContainsFunc(row.Result.Passages, func(p answer.Passage) bool {
-		return score.PseudoRelevant(p.Text, row.Answers)
-	})
+	return l
 }
 
 func stages(t *answer.Timings) []*float64 {

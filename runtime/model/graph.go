@@ -16,6 +16,8 @@ type lazyGraph struct {
 	session *onnx.Session
 	// name is that of the bundle's graph.
 	name string
+	// crowds and unpacked are those of onnx.Options.
+	crowds, unpacked bool
 }
 
 // memory is about what the open graph holds: its weights, as mapped and as packed for the CPU.
@@ -47,16 +49,17 @@ func (m *Model) newGraph(name string, threads int) *lazyGraph {
 func (m *Model) lazily(threads int, open func(onnx.Options) (*onnx.Session, error)) *lazyGraph {
 	g := &lazyGraph{model: m}
 	g.open = sync.OnceValue(func() (err error) {
-		g.session, err = open(onnx.Options{CUDA: m.opts.Device == CUDA, Threads: threads})
+		g.session, err = open(onnx.Options{CUDA: m.opts.Device == CUDA, Threads: threads, Crowds: g.crowds, Unpacked: g.unpacked})
 		return err
 	})
 	m.graphs = append(m.graphs, g)
 	return g
 }
 
-// graph is for questions, where one run should end soon.
+// graph is for questions, where one run should end soon, unless many wait.
 func (m *Model) graph(name string) *lazyGraph {
 	g := m.newGraph(name, m.opts.Threads)
+	g.crowds, g.unpacked = true, m.opts.OneQuestion
 	m.warmers = append(m.warmers, g.warm)
 	return g
 }
@@ -68,11 +71,14 @@ type batchGraph struct {
 	tokens, runs int
 }
 
-func (m *Model) batches(name string) batchGraph {
+func (m *Model) batches(name string) batchGraph { return m.inBatches(m.newGraph(name, 1), 1) }
+
+// inBatches takes a graph whose runs each use that many threads.
+func (m *Model) inBatches(g *lazyGraph, threads int) batchGraph {
 	if m.opts.Device == CUDA {
-		return batchGraph{m.newGraph(name, 1), 16384, 2}
+		return batchGraph{g, 16384, 2}
 	}
-	return batchGraph{m.newGraph(name, 1), 384, onnx.Cores()}
+	return batchGraph{g, 384, max(onnx.Cores()/threads, 1)}
 }
 
 // with opens the graph and keeps it open during use.

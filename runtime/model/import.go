@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -112,7 +115,7 @@ func isBundle(dir string) bool {
 // cached names the recipe's folder in the cache. A commit stands for a
 // repository's files; a local file is known by its place, size and time.
 func (f fetcher) cached(ctx context.Context, r recipe, opts Options) (string, error) {
-	key := []any{bundle.FormatVersion, convert.Version, r}
+	key := []any{bundle.FormatOf(r.Architecture), convert.Version, r}
 	for _, p := range r.parts() {
 		if p.Repo != "" {
 			continue
@@ -121,7 +124,7 @@ func (f fetcher) cached(ctx context.Context, r recipe, opts Options) (string, er
 		if err != nil {
 			return "", err
 		}
-		for _, name := range p.files {
+		for _, name := range slices.Sorted(maps.Keys(files)) {
 			absolute, absErr := filepath.Abs(files[name])
 			info, err := os.Stat(absolute)
 			if err = errors.Join(absErr, err); err != nil {
@@ -135,9 +138,11 @@ func (f fetcher) cached(ctx context.Context, r recipe, opts Options) (string, er
 
 func (f fetcher) files(ctx context.Context, p part) (map[string]string, error) {
 	files := map[string]string{}
-	for _, name := range p.files {
-		var err error
-		if files[name], err = f.file(ctx, p.checkpoint, name); err != nil {
+	for _, name := range slices.Concat(p.files, p.optional) {
+		switch local, err := f.file(ctx, p.checkpoint, name); {
+		case err == nil:
+			files[name] = local
+		case !errors.Is(err, fs.ErrNotExist) || !slices.Contains(p.optional, name):
 			return nil, fmt.Errorf("the %s: %w", p.role, err)
 		}
 	}
@@ -146,6 +151,9 @@ func (f fetcher) files(ctx context.Context, p part) (map[string]string, error) {
 
 func (f fetcher) build(ctx context.Context, r recipe, dst string, opts Options) (*bundle.Manifest, error) {
 	m := &bundle.Manifest{Architecture: r.Architecture, Precision: opts.Precision, Prompts: r.Prompts, Calibration: r.Calibration}
+	if r.Unified != nil {
+		m.Unified = &bundle.Unified{Training: *r.Unified}
+	}
 	return m, publish(dst, func(dir string) error {
 		converter := convert.New(dir, m)
 		group, ctx := errgroup.WithContext(ctx)
@@ -169,8 +177,13 @@ func (f fetcher) build(ctx context.Context, r recipe, dst string, opts Options) 
 
 func (p part) convertFrom(ctx context.Context, files map[string]string, converter *convert.Converter) error {
 	// A tokenizer that we cannot run is refused now, not at the first question.
-	if _, err := loadTokenizer(files[convert.TokenizerFile]); err != nil {
-		return fmt.Errorf("the %s: %w", p.role, err)
+	for name, local := range files {
+		if path.Base(name) != convert.TokenizerFile {
+			continue
+		}
+		if _, err := loadTokenizer(local); err != nil {
+			return fmt.Errorf("the %s: %w", p.role, err)
+		}
 	}
 	from, err := convert.Open(p.name(), files)
 	if err == nil {

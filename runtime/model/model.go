@@ -34,7 +34,7 @@ type Model struct {
 
 	retriever       retriever
 	linker          linker
-	guesser, reader generator
+	guesser, reader answerer
 	vision          *lazyGraph
 	assigner        assigner
 	sights          *lru.Cache[[sha256.Size]byte, *sight]
@@ -70,20 +70,15 @@ func Open(ctx context.Context, dir string, opts Options) (*Model, error) {
 	if m.sights, err = lru.New[[sha256.Size]byte, *sight](keptPhotos); err != nil {
 		return nil, err
 	}
-	r, l := manifest.Retriever, manifest.Linker
-	m.retriever = retriever{r, m.tokenizer(r.Part), m.graph(r.Graph), m.batches(r.Graph)}
+	architectures[manifest.Architecture].open(m)
 	m.assigner.graph = m.lazily(1, openAssigner)
-	if manifest.CanLink() {
+	if l := manifest.Linker; manifest.CanLink() {
 		// Indexes keep their titles' vectors, so answering seldom needs the text tower.
 		m.linker = linker{l, manifest.Prompts.Title, m.newTokenizer(l.Part), m.graph(l.Vision), m.newGraph(l.Text, opts.Threads), m.batches(l.Vision)}
 	}
-	if manifest.CanAnswer() {
-		m.vision = m.graph(manifest.Guesser.Vision)
-		m.guesser, m.reader = m.generator(manifest.Guesser.Generator), m.generator(manifest.Reader)
-	}
 	if opts.Device == CUDA {
 		// Find out now whether there is a GPU, even if nothing turns out to need it.
-		if err := m.retriever.passages.warm(); err != nil {
+		if err := m.retriever.warm(); err != nil {
 			return nil, err
 		}
 	}
@@ -120,7 +115,7 @@ func (m *Model) Provider() string {
 }
 
 // Retriever encodes passages.
-func (m *Model) Retriever() knowledge.Retriever { return &m.retriever }
+func (m *Model) Retriever() knowledge.Retriever { return m.retriever }
 
 // Linker embeds titles. It is nil if the bundle has none.
 func (m *Model) Linker() knowledge.Linker {
@@ -130,7 +125,7 @@ func (m *Model) Linker() knowledge.Linker {
 	return &m.linker
 }
 
-// EmbedPhoto gives a photo's unit vector in the linker's space.
+// EmbedPhoto gives a photo's unit vector in the space of the linker, which the model must have.
 func (m *Model) EmbedPhoto(ctx context.Context, p *photo.Photo) ([]float32, error) {
 	out, err := m.linker.vision.result(ctx, pixelsOf(p, m.linker.Pixels))
 	if err != nil {

@@ -3,6 +3,7 @@ package model
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"math"
 	"net/http/httptest"
 	"os"
@@ -23,8 +24,12 @@ import (
 
 // edited is a copy of the tiny checkpoints with one file changed.
 func edited(t *testing.T, name string, edit func([]byte) []byte) Source {
+	return editedFrom(t, tiny, name, edit)
+}
+
+func editedFrom(t *testing.T, src Source, name string, edit func([]byte) []byte) Source {
 	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, os.DirFS(tiny.Dir)))
+	require.NoError(t, os.CopyFS(dir, os.DirFS(src.Dir)))
 	path := filepath.Join(dir, name)
 	require.NoError(t, os.WriteFile(path, edit(readFile(t, path)), 0o644))
 	return Source{Dir: dir}
@@ -44,6 +49,24 @@ func filling(value float32) func([]byte) []byte {
 	}
 }
 
+type storedTensor struct {
+	Type    string `json:"dtype"`
+	Shape   []int  `json:"shape"`
+	Offsets [2]int `json:"data_offsets"`
+	data    []byte
+}
+
+func tensorsIn(t *testing.T, safetensors string) (tensors map[string]storedTensor) {
+	file := readFile(t, safetensors)
+	start := 8 + int(binary.LittleEndian.Uint64(file))
+	require.NoError(t, json.Unmarshal(file[8:start], &tensors))
+	for name, tensor := range tensors {
+		tensor.data = file[start:][tensor.Offsets[0]:tensor.Offsets[1]]
+		tensors[name] = tensor
+	}
+	return tensors
+}
+
 func TestBadCheckpointsAreRefusedAndLeaveNothing(t *testing.T) {
 	for cause, src := range map[string]Source{
 		"not a whole safetensors file":  edited(t, "t5/model.safetensors", func(data []byte) []byte { return data[:len(data)/2] }),
@@ -52,7 +75,7 @@ func TestBadCheckpointsAreRefusedAndLeaveNothing(t *testing.T) {
 		`model_type "siglip"`:           edited(t, RecipeFile, replacing(`"blip"`, `"siglip"`)),
 		"leaves its folder":             edited(t, RecipeFile, replacing(`"t5"`, `"../t5"`)),
 		`unknown field "raeder"`:        edited(t, RecipeFile, replacing("reader", "raeder")),
-		`"unified" is not supported`:    edited(t, RecipeFile, replacing("composed", "unified")),
+		`"modular" is not supported`:    edited(t, RecipeFile, replacing("composed", "modular")),
 		"tokenizer.json":                edited(t, "t5/tokenizer.json", replacing("Unigram", "Unknown")),
 		"or a whole checkpoint":         {Dir: t.TempDir()},
 		`no preset "big"; the presets `: {Preset: "big"},
@@ -154,9 +177,10 @@ func TestAClosedModelRefusesWork(t *testing.T) {
 func FuzzParseRecipe(f *testing.F) {
 	f.Add([]byte(`{"retriever": {"repo": "a/b", "sha256": {"config.json": "00"}}, "calibration": {"threshold": 0.5}}`))
 	f.Add([]byte(`{"retriever": null, "architecture": "composed"}`))
+	f.Add([]byte(`{"architecture": "unified", "unified": {"layouts": {"query": "{question}"}, "beams": 3}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if r, err := parseRecipe(data); err == nil {
-			require.Len(t, r.only(Searching).parts(), 1)
+			require.NotEmpty(t, r.only(Searching).parts())
 		}
 	})
 }

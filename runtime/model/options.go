@@ -29,6 +29,8 @@ type Options struct {
 	Precision string
 	// Threads is the number of cores that one question uses.
 	Threads int
+	// OneQuestion opens the graphs that answer sooner, at a cost to each of their runs.
+	OneQuestion bool
 	// Progress receives lines about downloads and conversions.
 	Progress io.Writer
 	// Fetch, if set, puts a file of the bundle into its folder when it is first

@@ -24,6 +24,10 @@ type recipe struct {
 	Guesser   *checkpoint `json:"guesser"`
 	Reader    *checkpoint `json:"reader"`
 
+	// Model is the one checkpoint of a unified model.
+	Model   *checkpoint      `json:"model,omitempty"`
+	Unified *bundle.Training `json:"unified,omitempty"`
+
 	Prompts     bundle.Prompts     `json:"prompts"`
 	Calibration bundle.Calibration `json:"calibration"`
 }
@@ -62,13 +66,14 @@ func parseRecipe(data []byte) (recipe, error) {
 	r := newRecipe()
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	switch err := decoder.Decode(&r); {
-	case err != nil:
+	err := decoder.Decode(&r)
+	if a, known := architectures[r.Architecture]; !known {
+		err = fmt.Errorf("the architecture %q is not supported; use one of %s", r.Architecture, strings.Join(slices.Sorted(maps.Keys(architectures)), ", "))
+	} else if err == nil {
+		err = a.complete(&r)
+	}
+	if err != nil {
 		return r, fmt.Errorf("%s: %w", RecipeFile, err)
-	case r.Architecture != bundle.Composed:
-		return r, fmt.Errorf("%s: the architecture %q is not supported; use %q", RecipeFile, r.Architecture, bundle.Composed)
-	case r.Retriever == nil:
-		return r, fmt.Errorf("%s names no retriever", RecipeFile)
 	}
 	return r, nil
 }
@@ -79,12 +84,17 @@ type Need int
 // The needs, each a part of the one before.
 const (
 	Everything Need = iota // whatever parts the model has
-	Answering              // all four parts
+	Answering              // all that an answer needs
 	Indexing               // the retriever, and the linker for titles
 	Searching              // the retriever alone
 )
 
+// only leaves out what a need does not use. Where one checkpoint has it all, that
+// is nothing, or each need would convert it again.
 func (r recipe) only(need Need) recipe {
+	if r.Model != nil {
+		return r
+	}
 	if need >= Indexing {
 		r.Guesser, r.Reader = nil, nil
 	}

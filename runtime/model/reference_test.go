@@ -23,18 +23,29 @@ const root = "../.."
 
 var tiny = Source{Dir: filepath.Join(root, "testdata", "tiny")}
 
-// reference is what hack/reference/outputs.py records from transformers.
+// reference is what hack/reference records from transformers.
 type reference struct {
 	Photo, Question, Prompt string
 	Titles, Passages        []string
-	Guess, Reading          struct {
-		Text           string
-		LogProbability float64
-	}
-	Tensors map[string]struct {
+	Guess, Reading          written
+	// The rest, but for Tensors, is only in those of unified.py.
+	Greedy, CutShort written
+	Confidence       float64
+	Tensors          map[string]struct {
 		Length, Stride int
 		Values         []float64
 	}
+}
+
+type written struct {
+	Text           string
+	LogProbability float64
+}
+
+func (want written) match(t *testing.T, got answer.Generation, within tolerance) {
+	t.Helper()
+	assert.Equal(t, want.Text, got.Text)
+	assert.InDelta(t, want.LogProbability, math.Log(got.Probability), within.logProbability)
 }
 
 func readReference(t *testing.T, name string) reference {
@@ -103,8 +114,8 @@ func compute(t *testing.T, m *Model, ref reference) (tensors map[string][]float3
 	for _, title := range titles {
 		logOdds = append(logOdds, float32(m.linker.LogOdds(vector, title)))
 	}
-	lastValues := func(g generator, text string, photo []onnx.Floats) []float32 {
-		encoded, err := g.encode(ctx, text, photo)
+	lastValues := func(g answerer, text string, photo []onnx.Floats) []float32 {
+		encoded, err := g.(*generator).encode(ctx, text, photo)
 		require.NoError(t, err)
 		return encoded[len(encoded)-1].Data
 	}
@@ -123,6 +134,12 @@ type tolerance struct{ tensor, guesserVision, logProbability float64 }
 
 func matchReference(t *testing.T, m *Model, ref reference, within tolerance) {
 	tensors, guess, reading := compute(t, m, ref)
+	matchTensors(t, ref, within, tensors)
+	ref.Guess.match(t, guess, within)
+	ref.Reading.match(t, reading, within)
+}
+
+func matchTensors(t *testing.T, ref reference, within tolerance, tensors map[string][]float32) {
 	require.Len(t, ref.Tensors, len(tensors))
 	for name, want := range ref.Tensors {
 		require.Len(t, tensors[name], want.Length, name)
@@ -138,10 +155,6 @@ func matchReference(t *testing.T, m *Model, ref reference, within tolerance) {
 		}
 		assert.Less(t, math.Sqrt(difference/size), bound, name)
 	}
-	assert.Equal(t, ref.Guess.Text, guess.Text)
-	assert.InDelta(t, ref.Guess.LogProbability, math.Log(guess.Probability), within.logProbability)
-	assert.Equal(t, ref.Reading.Text, reading.Text)
-	assert.InDelta(t, ref.Reading.LogProbability, math.Log(reading.Probability), within.logProbability)
 }
 
 func TestFP32MatchesTransformers(t *testing.T) {

@@ -4,78 +4,43 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
-	"unirvqa.io/unirvqa/runtime/bundle"
+	"unirvqa.io/unirvqa/runtime/knowledge"
 	"unirvqa.io/unirvqa/runtime/onnx"
 	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
-// retriever is ColBERT's encoder of queries and passages.
-type retriever struct {
-	bundle.Retriever
-	tokenizer lazyTokenizer
-	queries   *lazyGraph
-	passages  batchGraph
+// retriever encodes passages and queries.
+type retriever interface {
+	knowledge.Retriever
+	encodeQuery(ctx context.Context, text string) (plaid.Matrix, error)
+	// warm opens the graph that encodes passages.
+	warm() error
 }
 
-func (r *retriever) Digest() string { return r.Retriever.Digest }
-func (r *retriever) Memory() int64  { return r.passages.memory() }
-func (r *retriever) Width() int     { return r.Retriever.Width }
-
-// tokenize gives [CLS], the marker, each text and [SEP], and the id of [MASK].
-func (r *retriever) tokenize(marker string, texts ...string) (rows [][]int32, mask int32, err error) {
-	t, err := r.tokenizer()
-	if err != nil {
-		return nil, 0, err
-	}
-	special, err := tokenIDs(t, "[CLS]", marker, "[SEP]", "[MASK]")
-	if err != nil {
-		return nil, 0, err
-	}
-	for _, text := range texts {
-		rows = append(rows, frame(special[:2], t.Encode(text), special[2:3], r.MaxTokens))
-	}
-	return rows, special[3], nil
+// EncodeQuery gives the vectors of a query that is text alone.
+func (m *Model) EncodeQuery(ctx context.Context, text string) (plaid.Matrix, error) {
+	return m.retriever.encodeQuery(ctx, text)
 }
 
-// encode gives length vectors for each row. The padding is not attended to.
-func (r *retriever) encode(ctx context.Context, g *lazyGraph, rows [][]int32, length int, pad int32) ([]float32, error) {
+// maskOf is 1 for the tokens of rows, and 0 for their padding to length.
+func maskOf(rows [][]int32, length int) onnx.Input {
 	mask := make([]int32, len(rows)*length)
 	for i, row := range rows {
 		for j := range row {
 			mask[i*length+j] = 1
 		}
 	}
-	out, err := g.result(ctx, append(textInputs(rows, length, pad, 0), onnx.NewTensor(mask, len(rows), length))...)
-	if err != nil {
-		return nil, err
-	}
-	return out[0].Data, nil
+	return onnx.NewTensor(mask, len(rows), length)
 }
 
-// EncodeQuery gives a vector for each token, and for each mask token that
-// extends a short query.
-func (m *Model) EncodeQuery(ctx context.Context, text string) (plaid.Matrix, error) {
-	r := &m.retriever
-	rows, mask, err := r.tokenize(r.QueryMarker, text)
-	if err != nil {
-		return plaid.Matrix{}, err
-	}
-	length := max(len(rows[0]), r.QueryRows)
-	data, err := r.encode(ctx, r.queries, rows, length, mask)
-	return plaid.Matrix{Rows: length, Width: r.Width(), Data: data}, err
-}
-
-// EncodePassages gives a vector for each token that is not punctuation.
-func (r *retriever) EncodePassages(ctx context.Context, texts []string) ([]plaid.Matrix, error) {
-	rows, pad, err := r.tokenize(r.PassageMarker, texts...)
-	if err != nil {
-		return nil, err
-	}
-	t, _ := r.tokenizer() // tokenize has loaded it
+// encodeAll gives each row the vectors of the tokens that keep accepts. encode
+// gives length vectors for each row of a batch.
+func (g batchGraph) encodeAll(ctx context.Context, rows [][]int32, width int, keep func(id int32) bool,
+	encode func(ctx context.Context, batch [][]int32, length int) ([]float32, error),
+) ([]plaid.Matrix, error) {
 	// Longest first, so that a batch is as long as its first row and has little padding.
 	order := make([]int, len(rows))
 	for i := range order {
@@ -83,26 +48,26 @@ func (r *retriever) EncodePassages(ctx context.Context, texts []string) ([]plaid
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(len(rows[b]), len(rows[a])) })
 
-	out, width := make([]plaid.Matrix, len(texts)), r.Width()
+	out := make([]plaid.Matrix, len(rows))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(r.passages.runs)
+	group.SetLimit(g.runs)
 	for len(order) > 0 {
 		length := len(rows[order[0]])
-		members := order[:min(len(order), max(1, r.passages.tokens/length))]
+		members := order[:min(len(order), max(1, g.tokens/length))]
 		order = order[len(members):]
 		group.Go(func() error {
 			var batch [][]int32
 			for _, i := range members {
 				batch = append(batch, rows[i])
 			}
-			vectors, err := r.encode(ctx, r.passages.lazyGraph, batch, length, pad)
+			vectors, err := encode(ctx, batch, length)
 			if err != nil {
 				return err
 			}
 			for b, i := range members {
 				kept := make([]float32, 0, len(rows[i])*width)
 				for j, id := range rows[i] {
-					if !isPunctuation(t.Token(id)) {
+					if keep(id) {
 						kept = append(kept, vectors[(b*length+j)*width:][:width]...)
 					}
 				}
@@ -112,9 +77,4 @@ func (r *retriever) EncodePassages(ctx context.Context, texts []string) ([]plaid
 		})
 	}
 	return out, group.Wait()
-}
-
-// isPunctuation is ColBERT's skip list.
-func isPunctuation(token string) bool {
-	return len(token) == 1 && strings.Contains("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", token)
 }

@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"unirvqa.io/unirvqa/runtime/convert"
@@ -130,25 +131,17 @@ func (c *checkpoint) name() string {
 // part is a checkpoint with its role.
 type part struct {
 	*checkpoint
-	role    string
-	files   []string
-	convert func(*convert.Converter, context.Context, *convert.Checkpoint) error
+	role string
+	// files must be there. Whether an optional one is needed shows as it is converted.
+	files, optional []string
+	convert         func(*convert.Converter, context.Context, *convert.Checkpoint) error
 }
 
 // parts lists the parts that the recipe has.
 func (r recipe) parts() []part {
-	text := []string{convert.ConfigFile, convert.TokenizerFile, convert.WeightsFile}
-	image := append([]string{convert.PreprocessorFile}, text...)
-	var parts []part
-	for _, p := range []part{
-		{r.Guesser, "guesser", image, (*convert.Converter).BLIP},
-		{r.Reader, "reader", text, (*convert.Converter).T5},
-		{r.Linker, "linker", image, (*convert.Converter).SigLIP},
-		{r.Retriever, "retriever", text, (*convert.Converter).ColBERT},
-	} {
-		if p.checkpoint != nil {
-			parts = append(parts, p)
-		}
+	a, known := architectures[r.Architecture]
+	if !known {
+		return nil
 	}
-	return parts
+	return slices.DeleteFunc(a.parts(r), func(p part) bool { return p.checkpoint == nil })
 }

@@ -16,6 +16,16 @@ func VQA(answer string, accepted []string) float64 {
 	return min(float64(matches(answer, accepted))/3, 1)
 }
 
+// OfficialVQA is the mean of VQA over each way to leave one annotator out, as
+// the benchmark's script has it.
+func OfficialVQA(answer string, accepted []string) float64 {
+	agreeing, all := float64(matches(answer, accepted)), float64(len(accepted))
+	if agreeing == 0 {
+		return 0
+	}
+	return (agreeing*min((agreeing-1)/3, 1) + (all-agreeing)*min(agreeing/3, 1)) / all
+}
+
 // TokenF1 returns the best harmonic mean of precision and recall between the
 // answer's normalized words and those of an accepted answer.
 func TokenF1(answer string, accepted []string) float64 {

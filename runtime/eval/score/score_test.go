@@ -78,3 +78,19 @@ func TestScoresAgree(t *testing.T) {
 		}
 	})
 }
+
+func TestOfficialVQAAveragesOverEachNineOfTenAnnotators(t *testing.T) {
+	for agreeing, want := range []float64{0, 0.3, 0.6, 0.9, 1, 1} {
+		accepted := strings.Fields(strings.Repeat("cat ", agreeing) + strings.Repeat("dog ", 10-agreeing))
+		assert.InDelta(t, want, OfficialVQA("Cat", accepted), 1e-9)
+	}
+}
+
+func TestInRange(t *testing.T) {
+	for answer, want := range map[string]bool{
+		"900": true, "about 1,100.0 m": true, "1e3": true, "1101": false, "-1000": false, "many": false, "1e999": false,
+		"950-1000": true, "900 to 1300": true, "900-1301": false, "0 to 5000": false, "1000 m (3 km)": true,
+	} {
+		assert.Equal(t, want, InRange(answer, 900, 1100), answer)
+	}
+}

@@ -1,0 +1,113 @@
+package answer
+
+import (
+	"context"
+	"math"
+	"strings"
+
+	"unirvqa.io/unirvqa/runtime/bundle"
+	"unirvqa.io/unirvqa/runtime/knowledge"
+	"unirvqa.io/unirvqa/runtime/plaid"
+)
+
+// composed is the method for parts that were trained apart. Rules and fitted
+// constants stand in for what they never learned.
+type composed struct {
+	*Engine
+	sight    Sight
+	question string
+	guessed  Generation
+}
+
+func (c *composed) guess(ctx context.Context) (_ Guess, err error) {
+	c.guessed, err = c.sight.Ask(ctx, c.question)
+	return Guess{c.guessed.Text, c.reflect(c.question, c.guessed)}, err
+}
+
+func (c *composed) identify(ctx context.Context, filter knowledge.Filter) (subject, error) {
+	return c.Engine.identify(ctx, c.sight, c.guessed, filter)
+}
+
+func (c *composed) query(ctx context.Context, s subject) (plaid.Matrix, error) {
+	if !s.seen() {
+		return c.model.EncodeQuery(ctx, c.question)
+	}
+	return c.model.EncodeQuery(ctx, fill(c.manifest.Prompts.Query, c.question, s.shows(), ""))
+}
+
+// reflect gives the confidence in a guess: its probability, discounted where
+// a wrong one is probable too: there are few answers to choose from, or it only
+// echoes the question.
+func (e *Engine) reflect(question string, guess Generation) float64 {
+	if closed(guess.Text) || mentions(question, guess.Text) > 0 && !auxiliaryFirst.MatchString(question) {
+		return guess.Probability * e.manifest.Calibration.ClosedWeight
+	}
+	return guess.Probability
+}
+
+func (e *Engine) gate(s subject) bundle.Gate {
+	if s.title != "" {
+		return e.manifest.Calibration.Linked
+	}
+	return e.manifest.Calibration.Unlinked
+}
+
+// weights gives the most that each passage's reading can count for: its
+// retrieval probability among the hits, times a gate on its absolute
+// relevance. Without the gate, the best of five useless passages would count
+// for as much as a good one.
+func (e *Engine) weights(question string, s subject, hits []hit) []float64 {
+	gate := e.gate(s)
+	relevance := make([]float64, len(hits))
+	for i, h := range hits {
+		relevance[i] = h.relevance + e.bearing(question, s, h)
+	}
+	weights := softmax(relevance, e.manifest.Calibration.Sharpness)
+	for i, r := range relevance {
+		if weights[i] > 0 {
+			weights[i] /= 1 + math.Exp(-gate.Slope*(r-gate.Midpoint))
+		}
+	}
+	return weights
+}
+
+// prompt names the photo's subject in the question, if the passage has it. The
+// reader would take any other word that it is given for the answer.
+func (e *Engine) prompt(question string, s subject, h hit) string {
+	p, content := e.manifest.Prompts, h.Content()
+	prompt := p.Read
+	if polar(question) {
+		prompt = p.Decide
+	}
+	for _, name := range s.names(true) {
+		if mentions(content, name) > 0 && mentions(question, name) == 0 {
+			question = naming(topic(question), name)
+			break
+		}
+	}
+	return fill(prompt, question, s.shows(), content)
+}
+
+// idleGuessWeight discounts "cat" as the guess at "what is this animal fed?".
+const idleGuessWeight = 0.2
+
+func (c *composed) poll(s subject, hits []hit, guess Guess) (*ballot, []float64) {
+	weight := c.gate(s).GuessWeight
+	if s.title != "" && key(guess.Answer) == key(s.title) && naming(topic(c.question), s.title) != topic(c.question) {
+		weight *= idleGuessWeight
+	}
+	return newBallot(guess, weight, key), c.weights(c.question, s, hits)
+}
+
+func (c *composed) read(ctx context.Context, s subject, h hit) (Generation, error) {
+	reading, err := c.model.Read(ctx, c.prompt(c.question, s, h))
+	if !yesOrNo(reading.Text) && mentions(h.Content(), reading.Text) == 0 {
+		reading.Probability *= c.manifest.Calibration.UnquotedWeight
+	}
+	return reading, err
+}
+
+// fill completes a prompt in one pass, so that braces in a user's text stay text.
+func fill(prompt, question, shows, passage string) string {
+	return strings.NewReplacer("{question}", question, "{topic}", topic(question), "{shows}", shows, "{passage}", passage).Replace(prompt)
+}
