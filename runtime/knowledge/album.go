@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
+
+	"golang.org/x/sync/semaphore"
 
 	"unirvqa.io/unirvqa/runtime/photo"
 	"unirvqa.io/unirvqa/runtime/plaid"
@@ -35,6 +38,8 @@ type albumWriter struct {
 	ties  []Tie // published
 	// dry checks pictures, and embeds none.
 	dry bool
+	// decoded bounds the pictures that are held as pixels, which take many times a file's size.
+	decoded *semaphore.Weighted
 
 	mu sync.Mutex
 	pages
@@ -52,7 +57,7 @@ func (a *albumWriter) reusable() bool {
 }
 
 func (a *albumWriter) load() error {
-	a.have = map[string]bool{}
+	a.have, a.decoded = map[string]bool{}, semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)+1))
 	if ties := a.build.published.Album.Ties; ties != (file{}) {
 		if err := a.build.shelf.readJSON(ties, &a.ties); err != nil {
 			return err
@@ -117,6 +122,10 @@ func (a *albumWriter) add(ctx context.Context, data []byte) (string, error) {
 }
 
 func (a *albumWriter) embed(ctx context.Context, key hash, data []byte) ([]byte, error) {
+	if err := a.decoded.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer a.decoded.Release(1)
 	picture, err := photo.Decode(data)
 	if err != nil {
 		return nil, blame(ctx, err)

@@ -3,8 +3,11 @@ package knowledge
 import (
 	"encoding/binary"
 	"math/bits"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"unirvqa.io/unirvqa/runtime/document"
 )
@@ -112,15 +115,23 @@ func readCatalogRoot(dir string, published *manifest) *catalog {
 }
 
 func (c *catalog) readPages(r *reader) error {
-	for _, page := range c.Pages {
-		var entries []*entry
-		if err := r.readJSON(page, &entries); err != nil {
-			return err
-		}
-		c.entries = append(c.entries, entries...)
+	pages := make([][]*entry, len(c.Pages))
+	if err := eachPage(len(pages), func(i int) error { return r.readJSON(c.Pages[i], &pages[i]) }); err != nil {
+		return err
 	}
+	c.entries = slices.Concat(pages...)
 	c.sort()
 	return nil
+}
+
+// eachPage calls do with each page's number, on all cores.
+func eachPage(pages int, do func(int) error) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range pages {
+		group.Go(func() error { return do(i) })
+	}
+	return group.Wait()
 }
 
 // pagesFor is a power of two, so that the pages' members seldom change.
@@ -137,14 +148,11 @@ func (c *catalog) writePages(f *folder, known []file) error {
 		page := &pages[pageOf(e.Name, len(pages))]
 		*page = append(*page, e)
 	}
-	for _, entries := range pages {
-		page, err := f.packJSON("catalog", entries, known...)
-		if err != nil {
-			return err
-		}
-		c.Pages = append(c.Pages, page)
-	}
-	return nil
+	c.Pages = make([]file, len(pages))
+	return eachPage(len(pages), func(i int) (err error) {
+		c.Pages[i], err = f.packJSON("catalog", pages[i], known...)
+		return err
+	})
 }
 
 // deriveCatalog reads what it can off a generation: all but the files' versions.

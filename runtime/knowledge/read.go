@@ -97,7 +97,11 @@ func (b *build) readFile(ctx context.Context, number int) error {
 		return blame(ctx, err)
 	}
 	defer content.Close()
-	for doc, problem := range document.Read(ctx, r.Name, content, r.from.options(within(r.From, r.Name))) {
+	docs := document.Read(ctx, r.Name, content, r.from.options(within(r.From, r.Name)))
+	if r.Size >= readAheadFrom {
+		docs = readAhead(docs)
+	}
+	for doc, problem := range docs {
 		if _, part := errors.AsType[*document.PartError](problem); part {
 			r.skip(problem)
 		} else if problem != nil || ctx.Err() != nil {

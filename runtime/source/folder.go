@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 )
 
@@ -45,9 +46,8 @@ func (f *folder) Files(ctx context.Context) ([]File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: reading %s: %w", ErrUnavailable, f.path, Cause(err))
 	}
+	l.describe()
 	slices.SortStableFunc(l.files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
-	// Once the file system's clock has moved on, any further write changes a version.
-	time.Sleep(time.Until(l.settled))
 	f.listed, f.files = true, l.files
 	return f.files, nil
 }
@@ -64,11 +64,11 @@ func Beside(ctx context.Context, s Source, name string) (File, bool) {
 		return File{}, false
 	}
 	l := lister{ctx: ctx, root: filepath.Dir(r.real), seen: map[string]bool{}}
-	if l.follow(name, filepath.Join(l.root, name)) != nil || len(l.files) != 1 || l.files[0].Name != name {
+	if l.follow(name, filepath.Join(l.root, name)) != nil || len(l.regular) != 1 || l.regular[0].name != name {
 		return File{}, false
 	}
-	time.Sleep(time.Until(l.settled))
-	return l.files[0], true
+	l.describe()
+	return l.files[0], l.files[0].Err == nil
 }
 
 func (f *folder) Close() error { return nil }
@@ -88,9 +88,12 @@ type lister struct {
 	exclude fs.FileInfo
 	seen    map[string]bool // by real path
 	files   []File
-	links   [][2]string // name and path
-	settled time.Time
+	// These are yet to be described, and to be followed.
+	regular, links []located
 }
+
+// located is a name in the source, and its path on disk.
+type located struct{ name, real string }
 
 func (l *lister) list(mode fs.FileMode) error {
 	if err := l.add("", l.root, mode); err != nil {
@@ -98,9 +101,9 @@ func (l *lister) list(mode fs.FileMode) error {
 	}
 	// Links go last, so a file that is also reached directly has its own name.
 	for ; len(l.links) > 0; l.links = l.links[1:] {
-		name := l.links[0][0]
-		if err := l.follow(name, l.links[0][1]); err != nil {
-			l.files = append(l.files, File{Name: name, Err: err})
+		link := l.links[0]
+		if err := l.follow(link.name, link.real); err != nil {
+			l.files = append(l.files, File{Name: link.name, Err: err})
 		}
 	}
 	return l.ctx.Err()
@@ -125,41 +128,66 @@ func (l *lister) add(name, real string, mode fs.FileMode) error {
 	l.seen[real] = true
 	switch {
 	case mode&fs.ModeSymlink != 0:
-		l.links = append(l.links, [2]string{name, real})
+		l.links = append(l.links, located{name, real})
 		return nil
 	case mode.IsRegular():
-		return l.addFile(name, real)
+		l.regular = append(l.regular, located{name, real})
+		return nil
 	case mode.IsDir():
 		return l.addFolder(name, real)
 	}
 	return errors.New("not a regular file")
 }
 
-// addFile takes the time of the last change into the version, as no program can set it back.
-func (l *lister) addFile(name, real string) error {
+const (
+	// describers is how many files are asked about at once, which is most of a listing's time.
+	describers   = 4
+	describeEach = 256
+)
+
+// describe moves the regular files into l.files. It returns once the file system's
+// clock has moved on from their last change, so that any further write changes a version.
+func (l *lister) describe() {
+	files := make([]File, len(l.regular))
+	settled := make([]time.Time, len(files)/describeEach+1)
+	var group errgroup.Group
+	group.SetLimit(describers)
+	for run := range settled {
+		group.Go(func() error {
+			for i := run * describeEach; i < min(len(files), (run+1)*describeEach); i++ {
+				files[i] = describeFile(l.root, l.regular[i], &settled[run])
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // a file's fault is in its Err
+	l.files = append(files, l.files...)
+	time.Sleep(time.Until(slices.MaxFunc(settled, time.Time.Compare)))
+}
+
+// describeFile takes the time of the last change into the version, as no program can set it back.
+func describeFile(root string, file located, settled *time.Time) File {
 	var stat unix.Stat_t
-	if err := unix.Lstat(real, &stat); err != nil {
-		return err
+	if err := unix.Lstat(file.real, &stat); err != nil {
+		return File{Name: file.name, Err: err}
 	}
 	tick := 20 * time.Millisecond
 	if stat.Ctim.Nsec == 0 { // the file system counts whole seconds, or pairs of them
 		tick = 2 * time.Second
 	}
-	if changed := time.Unix(stat.Ctim.Unix()); changed.Add(tick).After(l.settled) && changed.Before(time.Now()) {
-		l.settled = changed.Add(tick)
+	if changed := time.Unix(stat.Ctim.Unix()); changed.Add(tick).After(*settled) && changed.Before(time.Now()) {
+		*settled = changed.Add(tick)
 	}
-	root := l.root
-	l.files = append(l.files, File{
-		Name: name, Size: stat.Size, Version: fmt.Sprintf("%x-%x-%x", stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()),
+	return File{
+		Name: file.name, Size: stat.Size, Version: fmt.Sprintf("%x-%x-%x", stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()),
 		Open: func(context.Context) (io.ReadCloser, error) {
-			if real == root {
-				return os.Open(real)
+			if file.real == root {
+				return os.Open(root)
 			}
 			// A link may have taken the file's place since it was listed.
-			return os.OpenInRoot(root, "."+string(filepath.Separator)+real[len(root):])
+			return os.OpenInRoot(root, "."+string(filepath.Separator)+file.real[len(root):])
 		},
-	})
-	return nil
+	}
 }
 
 func (l *lister) addFolder(name, real string) error {

@@ -2,6 +2,7 @@ package source
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -118,4 +119,18 @@ func TestALinkThatReplacesAListedFileStaysInTheRoot(t *testing.T) {
 	require.NoError(t, errors.Join(handle.Close(), os.Remove("docs/a.md"), os.Symlink("../private.md", "docs/a.md")))
 	_, err = files[0].Open(t.Context())
 	require.ErrorContains(t, err, "escapes")
+}
+
+func TestManyFilesAreEachListedWithTheirOwnSize(t *testing.T) {
+	dir := t.TempDir()
+	const count = 2*describeEach + 1
+	for n := range count {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%04d", n)), make([]byte, n), 0o666))
+	}
+	files, err := Folder(dir).Files(t.Context())
+	require.NoError(t, err)
+	require.Len(t, files, count)
+	for n, f := range files {
+		require.Equal(t, []any{fmt.Sprintf("%04d", n), int64(n)}, []any{f.Name, f.Size})
+	}
 }
