@@ -29,16 +29,32 @@ type feed struct {
 	// seen is the revision of local when a server last looked, and skipped what the last sync left out.
 	seen    string
 	skipped []knowledge.Skipped
+	// listed is local as look found it. open may take it over, and so list nothing again.
+	listed []knowledge.Source
 }
 
-func (f *feed) localRevision(ctx context.Context) (revisions string, err error) {
-	sources, err := f.local()
-	for i := 0; err == nil && i < len(sources); i++ {
+// look returns the revision of local. The caller must then call lookAway.
+func (f *feed) look(ctx context.Context) (revisions string, err error) {
+	f.listed, err = f.local()
+	for i := 0; err == nil && i < len(f.listed); i++ {
 		var revision string
-		revision, err = sources[i].Files.Revision(ctx)
+		revision, err = f.listed[i].Files.Revision(ctx)
 		revisions += revision + "\n"
 	}
-	return revisions, errors.Join(err, closeSources(sources))
+	return revisions, err
+}
+
+func (f *feed) lookAway() {
+	_ = closeSources(f.listed) // a local source holds nothing
+	f.listed = nil
+}
+
+// takeLocal returns local, as look found it if it has just done so.
+func (f *feed) takeLocal() (sources []knowledge.Source, err error) {
+	if sources, f.listed = f.listed, nil; sources == nil {
+		return f.local()
+	}
+	return sources, nil
 }
 
 // run gives the feed's sources and options to do.

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// Folders are listed every pollEvery, or so seldom that it takes a tenth of a core.
+	// Folders are listed every pollEvery, or so seldom that it takes a tenth of the time.
 	// Unlike notifications, that works on network drives and in containers.
 	pollEvery = 500 * time.Millisecond
 	// retryAfter is the wait after a sync that failed, if nothing changes.
@@ -68,7 +68,8 @@ func (f *follower) sync(ctx context.Context, fd *feed) (time.Duration, error) {
 		return 0, nil
 	}
 	start := time.Now()
-	revision, err := fd.localRevision(ctx)
+	revision, err := fd.look(ctx)
+	defer fd.lookAway()
 	listing := time.Since(start)
 	if due, scheduled := f.due[fd]; err != nil || revision == fd.seen && (!scheduled || start.Before(due)) {
 		return listing, err

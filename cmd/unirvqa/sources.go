@@ -128,7 +128,7 @@ func (f *sourceFlags) feed(args []string, dir string, stderr io.Writer) (*feed, 
 		return sources, err
 	}
 	fd.open = func() ([]knowledge.Source, error) {
-		sources, err := fd.local()
+		sources, err := fd.takeLocal()
 		for i := 0; err == nil && i < len(specs); i++ {
 			s := knowledge.Source{Reading: how}
 			if s.Link = cmp.Or(s.Link, specs[i].DefaultLink()); len(args) > 1 {
