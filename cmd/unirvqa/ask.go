@@ -29,11 +29,15 @@ func askCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			flags.options.OneQuestion = true
 			s, err := flags.open(cmd.Context(), cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}
 			defer s.Close()
+			if len(s.indexes) > 0 && s.settings.Mode != answer.Never {
+				defer s.openAhead(cmd.Context())()
+			}
 			result, err := s.engine.Answer(cmd.Context(), answer.Request{Image: image, Question: args[1], Settings: s.settings, Scope: scope})
 			if err != nil {
 				return err

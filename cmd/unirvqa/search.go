@@ -31,6 +31,7 @@ func searchCommand() *cobra.Command {
 				return errors.New("search needs --index DIR, and a -k of 1 or more")
 			}
 			need := model.Searching
+			flags.options.OneQuestion = true
 			if image != "" {
 				need = model.Answering
 				if req.Image, err = readPhoto(image); err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -171,6 +172,14 @@ func (s *session) add(ctx context.Context, fd *feed, stderr io.Writer) (err erro
 		s.indexes = append(s.indexes, x)
 	}
 	return err
+}
+
+// openAhead opens the later stages' graphs while the first stages run, until stop is called.
+func (s *session) openAhead(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var opening sync.WaitGroup
+	opening.Go(func() { _ = s.model.Warm(ctx) }) // a stage that needs what failed reports it
+	return func() { cancel(); opening.Wait() }
 }
 
 func (s *session) Close() error {
