@@ -70,7 +70,7 @@ func (l *load) add(ctx context.Context, s *set) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, server.stop()) }()
+	defer func() { err = errors.Join(err, server.Stop()) }()
 	// A server has met a crowd before it counts as warm.
 	if err := deal(evenly(s.questions, 8), callers, func(_ int, q eval.Question) error { return server.ask(ctx, q) }); err != nil {
 		return err
