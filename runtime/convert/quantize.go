@@ -9,8 +9,8 @@ import (
 
 // An int8 layer needs no calibration data. Inputs and weights are both turned,
 // block by block, by an orthonormal Hadamard matrix, which leaves their product
-// as it was and spreads each outlier over its block. Each token then gets a
-// scale of its own, so its result does not depend on the rest of the batch.
+// as it was and spreads each outlier over its block. Each token of a text then
+// gets a scale of its own, so its result does not depend on the rest of the batch.
 const (
 	rotationBlock = 64
 	// weightLimit keeps two products within 16 bits, past which AVX2 saturates.
