@@ -3,10 +3,14 @@
 #   docker build -t IMAGE .                  for CPUs
 #   docker build -t IMAGE --target cuda .    for NVIDIA GPUs; this target has never been built or run
 #
-# It runs under any user id, with a read-only root.
+# A second image trains models. It has unirvqa too, and PyTorch for CPUs and NVIDIA GPUs.
+#
+#   docker build -t IMAGE --target trainer .    this target has never been built or run
+#
+# Each runs under any user id, with a read-only root.
 
 ARG GO_IMAGE=golang:1.26-bookworm
-# Only its pip is used, to fetch ONNX Runtime's wheel.
+# The trainer's base. The other targets use only its pip, to fetch ONNX Runtime's wheel.
 ARG PYTHON_IMAGE=python:3.12-slim-bookworm
 # These two need libstdc++, and a glibc as new as GO_IMAGE's.
 ARG BASE_IMAGE=debian:bookworm-slim
@@ -30,6 +34,16 @@ RUN /fetch-onnxruntime -cuda /out
 FROM ${PYTHON_IMAGE} AS onnxruntime-cpu
 COPY --from=build /fetch-onnxruntime /
 RUN /fetch-onnxruntime /out
+
+FROM ${PYTHON_IMAGE} AS trainer
+COPY trainer /src/trainer
+RUN pip install --no-cache-dir /src/trainer && rm -r /src
+COPY --from=onnxruntime-cpu /out/ /usr/local/
+COPY --from=build /out/bin/unirvqa /usr/local/bin/
+# PyTorch asks for the user's name, and an arbitrary id has none.
+ENV UNIRVQA_ONNXRUNTIME=/usr/local/lib/libonnxruntime.so HOME=/tmp USER=trainer
+USER 65532:65532
+ENTRYPOINT ["/usr/local/bin/unirvqa-train"]
 
 FROM ${CUDA_IMAGE} AS cuda
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/

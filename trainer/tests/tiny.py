@@ -7,11 +7,11 @@ from typing import Any
 
 import torch
 import transformers as tf
-
 from unirvqa_trainer.unified.bases import BLIP2, INSTRUCTBLIP, SMALL
 
 ROOT = Path(__file__).resolve().parents[2]
 TINY, PHOTOS = ROOT / "testdata" / "tiny", ROOT / "examples" / "zoo" / "photos"
+PROGRAM = ROOT / "bin" / "unirvqa"
 FAMILIES = [SMALL, BLIP2, INSTRUCTBLIP]
 
 # The photo, the question, its answer, and the fact that supports it.

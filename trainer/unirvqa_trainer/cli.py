@@ -5,6 +5,7 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
+from unirvqa_trainer.compare import compare
 from unirvqa_trainer.errors import UserError
 from unirvqa_trainer.unified import commands as unified
 
@@ -39,6 +40,11 @@ def parser() -> ArgumentParser:
     answer.add_argument("--retriever", type=Path, metavar="CHECKPOINT", help="another model, to retrieve with")
     answer.add_argument("--mode", choices=["adaptive", "always", "never"], default="adaptive", help="when to retrieve")
     answer.add_argument("--top-k", type=positive, default=5, metavar="K", help="the passages to read (5)")
+
+    check = commands.add_parser("compare", help="count the answers on which Go and PyTorch agree")
+    check.set_defaults(run=compare)
+    check.add_argument("predictions", type=Path, help="from `unirvqa-train answer`")
+    check.add_argument("report", type=Path, help="from `unirvqa eval --rows --json`")
     return root
 
 

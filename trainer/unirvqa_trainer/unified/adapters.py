@@ -16,21 +16,31 @@ ADAPTER = "default"
 
 
 class QuickDora(DoraLinearVariant):
-    """PEFT's DoRA, without building each adapted matrix at every call only to take its rows' norms.
+    """PEFT's DoRA, which would build each adapted matrix at every call only to take its rows' norms.
 
-    For a row w of the frozen matrix and b of B, |w + bA|² = |w|² + b·(2 wAᵀ + bAAᵀ).
+    This one takes the norms that `measure` left, so call that whenever the adapters have changed.
     """
 
     @staticmethod
     def forward(module: Any, active_adapter: str, x: Tensor, result: Tensor, **kwargs: Any) -> Tensor:
-        base, a = module.get_base_layer(), module.lora_A[active_adapter].weight
-        b = module.lora_B[active_adapter].weight * module.scaling[active_adapter]
-        with torch.no_grad():  # DoRA treats the norm as a constant
-            norms = (module.squares + (b * (2 * linear(base.weight, a) + b @ linear(a, a))).sum(1)).sqrt()
-        scale = (module.lora_magnitude_vector[active_adapter].weight / norms).to(result.dtype)
-        if base.bias is None:
-            return (result + linear(linear(x, a), b)) * scale
-        return (result - base.bias + linear(linear(x, a), b)) * scale + base.bias
+        bias = module.get_base_layer().bias
+        low = linear(x, module.lora_A[ADAPTER].weight) * module.scaling[ADAPTER]
+        adapted = linear(low, module.lora_B[ADAPTER].weight).add_(result)
+        scale = (module.lora_magnitude_vector[ADAPTER].weight / module.norms).to(result.dtype)
+        return adapted * scale if bias is None else (adapted - bias) * scale + bias
+
+
+@torch.no_grad()  # DoRA treats the norms as constants
+def measure(network: Network) -> None:
+    """Find the norm of each adapted row.
+
+    For rows w of the frozen matrix and b of B, |w + bA|² = |w|² + b·(2wAᵀ + bAAᵀ).
+    """
+    for layer in network.modules():
+        if isinstance(layer, LoraLayer):
+            w, a = layer.get_base_layer().weight, layer.lora_A[ADAPTER].weight
+            b = layer.lora_B[ADAPTER].weight * layer.scaling[ADAPTER]
+            layer.norms = (layer.squares + (b * (2 * linear(w, a.to(w.dtype)) + b @ linear(a, a))).sum(1)).sqrt()
 
 
 def adapt(network: Network, rank: int, alpha: int) -> None:

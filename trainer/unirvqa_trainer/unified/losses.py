@@ -8,6 +8,7 @@ from torch.nn.functional import cross_entropy
 
 from unirvqa_trainer.answers import accepted
 from unirvqa_trainer.devices import Devices
+from unirvqa_trainer.unified import adapters
 from unirvqa_trainer.unified.examples import Example
 from unirvqa_trainer.unified.network import Features, Network, maxsim
 from unirvqa_trainer.unified.prompts import Prompt, Prompter
@@ -27,6 +28,7 @@ class Losses:
 
     def __call__(self, batch: Sequence[Example], wanted: Collection[Loss]) -> dict[str, Tensor]:
         """A question without a positive counts for the guess and reflection only."""
+        adapters.measure(self.network)
         batch = sorted(batch, key=lambda e: len(e.query.question))  # so that chunks have little padding
         supported = [i for i, e in enumerate(batch) if e.passage]
         losses = {}

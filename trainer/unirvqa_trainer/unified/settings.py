@@ -56,7 +56,7 @@ class Serving(Strict):
 
 
 class FreshQFormer(Strict):
-    queries: PositiveInt = 8
+    queries: PositiveInt = 4
     layers: PositiveInt = 2
     width: int = Field(128, gt=0, multiple_of=32)
 

@@ -88,8 +88,11 @@ class Run:
         adapters.quicken(network, self.devices.bf16)
         if settings.checkpointing:
             for part in (network.language_model, network.qformer):
-                part.gradient_checkpointing_enable({"use_reentrant": False})
-        network.to(self.devices.device)
+                part.activation_checkpointing_enable({"use_reentrant": False})
+        if self.devices.device.type == "cpu":  # where the fused kernel's backward pass is the slower
+            for stack in (network.language_model.encoder, network.language_model.decoder):
+                stack.set_attn_implementation("eager")
+        adapters.measure(network.to(self.devices.device))
         self.examples = Examples(dataset, training, settings.words, settings.negatives)
         self.losses = Losses(network, model.prompter(settings.passage_tokens), features, self.devices)
         self.loop = Loop(network, settings, self.devices)
@@ -144,7 +147,7 @@ class Run:
     def _validate(self, wanted: Sequence[Loss]) -> dict[str, float]:
         random, size = Random(0), self.settings.batch
         examples = [self.examples.of_question(q, random) for q in random.sample(self.validation, len(self.validation))]
-        values = defaultdict(list)
+        values: dict[str, list[float]] = defaultdict(list)
         for start in range(0, len(examples), size):
             batch = examples[start : start + size]
             for name, loss in self.losses(batch, wanted).items():
