@@ -142,7 +142,7 @@ func (c *corpus) await(ctx context.Context, s *server) error {
 	search := asJSON(fields{"query": "revision", "filter": fields{"source": name}})
 	for ; err == nil; time.Sleep(20 * time.Millisecond) {
 		var reply []byte
-		if reply, err = s.send(ctx, api.SearchPath, search); bytes.Contains(reply, []byte(c.revision())) {
+		if reply, err = s.Send(ctx, api.SearchPath, search.kind, search.data); bytes.Contains(reply, []byte(c.revision())) {
 			break
 		}
 	}

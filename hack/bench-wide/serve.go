@@ -3,77 +3,45 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"mime/multipart"
-	"net/http"
 	"os"
-	"os/exec"
-	"strings"
 
+	"unirvqa.io/unirvqa/hack/internal/workbench"
 	"unirvqa.io/unirvqa/runtime/model"
 	api "unirvqa.io/unirvqa/runtime/server"
 )
 
-// server is a running `unirvqa serve`.
+// server is a running server whose routes are timed.
 type server struct {
 	*bench
-	cmd *exec.Cmd
-	url string
+	*workbench.Server
 }
-
-// start returns once the server is ready.
-func (b *bench) start(ctx context.Context, args ...string) (*server, error) {
-	s := &server{bench: b, cmd: exec.CommandContext(ctx, b.Program, append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)}
-	log, err := s.cmd.StderrPipe()
-	if err == nil {
-		err = s.cmd.Start()
-	}
-	if err != nil {
-		return nil, err
-	}
-	var last string
-	for lines := bufio.NewScanner(log); lines.Scan(); {
-		if last = lines.Text(); strings.HasPrefix(last, "serving release ") {
-			s.url = last[strings.LastIndexByte(last, ' ')+1:]
-			go io.Copy(io.Discard, log) //nolint:errcheck // it ends with the server
-			_, err := s.send(ctx, api.ReadyPath, body{})
-			return s, err
-		}
-	}
-	return nil, fmt.Errorf("serve: %w: %s", s.cmd.Wait(), last)
-}
-
-func (s *server) stop() error { return errors.Join(s.cmd.Process.Signal(os.Interrupt), s.cmd.Wait()) }
 
 // serving times a server's start, and then gives use one that has started cold.
 func (b *bench) serving(ctx context.Context, ready row, args []string, use func(*server) error) error {
+	s := &server{bench: b}
+	start := func() (err error) { s.Server, err = workbench.Serve(ctx, b.Program, args...); return err }
 	err := b.measure(ready, b.cool, func() (sample, error) {
-		var s *server
-		took, err := timeRun(func() (err error) { s, err = b.start(ctx, args...); return err })
-		if s != nil {
-			err = errors.Join(err, s.stop())
-			took.resident = peak(s.cmd)
+		took, err := timeRun(start)
+		if err == nil {
+			err = s.Stop()
+			took.resident = peak(s.Cmd)
 		}
 		return took, err
 	})
 	if err = cmp.Or(err, b.cool()); err != nil {
 		return err
 	}
-	s, err := b.start(ctx, args...)
-	if s == nil {
+	if err := start(); err != nil {
 		return err
 	}
-	if err == nil {
-		err = use(s)
-	}
-	return errors.Join(err, s.stop())
+	return errors.Join(use(s), s.Stop())
 }
 
 // body is that of a POST. The zero body makes a GET.
@@ -104,34 +72,12 @@ func asForm(f fields) body {
 	return body{form.FormDataContentType(), data.Bytes()}
 }
 
-func (s *server) send(ctx context.Context, path string, b body) ([]byte, error) {
-	method := http.MethodPost
-	if b.data == nil {
-		method = http.MethodGet
-	}
-	req, err := http.NewRequestWithContext(ctx, method, s.url+path, bytes.NewReader(b.data))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Content-Type", b.kind)
-	res, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	defer res.Body.Close()
-	reply, err := io.ReadAll(res.Body)
-	if res.StatusCode != http.StatusOK {
-		err = fmt.Errorf("%s: %s", res.Status, reply)
-	}
-	return reply, err
-}
-
 // route measures requests. The cold one is the first of its kind that the server sees.
 func (s *server) route(ctx context.Context, r row, path string, next func() body) error {
 	r.what = path + r.what
 	return s.measure(r, nil, func() (sample, error) {
 		b := next()
-		return timed(func() error { _, err := s.send(ctx, path, b); return err })
+		return timed(func() error { _, err := s.Send(ctx, path, b.kind, b.data); return err })
 	})
 }
 

@@ -14,8 +14,8 @@ import (
 	"unirvqa.io/unirvqa/runtime/server/queue"
 )
 
-// DefaultSlots is how many requests run at once. One run already uses every
-// core, so more would only add memory.
+// DefaultSlots is how many requests run at once. That many fill the cores,
+// so more would only add memory.
 const DefaultSlots = 4
 
 // LocalOptions say who may call a Local, and how much it takes on.
