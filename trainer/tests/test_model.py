@@ -7,9 +7,10 @@ import pytest
 import tiny
 import torch
 import transformers as tf
+from PIL import ExifTags, Image
 from torch.testing import assert_close
 from unirvqa_trainer.dataset import Dataset
-from unirvqa_trainer.features import look
+from unirvqa_trainer.features import Pixels, look
 from unirvqa_trainer.unified import adapters
 from unirvqa_trainer.unified.bases import BLIP2, INSTRUCTBLIP, Model, load_base
 from unirvqa_trainer.unified.checkpoint import read_checkpoint, write_checkpoint
@@ -125,3 +126,12 @@ def test_typed_control_tokens_stay_text_and_a_long_passage_leaves_the_question_w
     assert prompter.passage("</s>").ids.count(prompter.end) == 1
     short, long = (prompter.read(QUERIES[0], text).ids for text in ("", "cat " * 1000))
     assert long[7:] == short
+
+
+def test_a_photo_is_turned_upright_laid_over_white_and_scaled_from_16_bits(tmp_path: Path) -> None:
+    pixels, exif = Pixels(2, [0, 0, 0], [1, 1, 1]), Image.Exif()
+    exif[ExifTags.Base.Orientation] = 3
+    Image.frombytes("LA", (2, 2), bytes([0, 255, 51, 255, 0, 0, 102, 255])).save(tmp_path / "turned.png", exif=exif)
+    assert_close(pixels.of(tmp_path / "turned.png")[0], torch.tensor([[0.4, 1], [0.2, 0]]))
+    Image.new("I;16", (2, 2), 51 * 257).save(tmp_path / "deep.png")
+    assert_close(pixels.of(tmp_path / "deep.png"), torch.full((3, 2, 2), 0.2), atol=0.004, rtol=0)

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import torch
 from PIL import Image, ImageOps
 from safetensors.torch import load_file, save_file
@@ -34,8 +33,9 @@ class Pixels:
                 photo = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright.convert("RGBA"))
         except (OSError, Image.DecompressionBombError) as error:
             raise UserError(f"reading the photo {path}: {error}") from None
-        levels = np.array(photo.convert("RGB").resize((self.size, self.size), Image.Resampling.BICUBIC))
-        return ((torch.from_numpy(levels) / 255 - torch.tensor(self.mean)) / torch.tensor(self.std)).permute(2, 0, 1)
+        square = photo.convert("RGB").resize((self.size, self.size), Image.Resampling.BICUBIC)
+        levels = torch.frombuffer(bytearray(square.tobytes()), dtype=torch.uint8).view(self.size, self.size, 3)
+        return ((levels / 255 - torch.tensor(self.mean)) / torch.tensor(self.std)).permute(2, 0, 1)
 
 
 @torch.no_grad()

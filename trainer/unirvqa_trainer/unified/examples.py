@@ -14,7 +14,8 @@ from unirvqa_trainer.unified.prompts import Query
 WORD = re.compile(r"\w+")
 # A word in more than this share of the passages, or of the questions, says little about any.
 COMMON_SHARE = 0.03
-LONGEST_SPAN = 6
+# A made-up query takes a span from a passage's start, since the end of a long one is cut off.
+LONGEST_SPAN, LEADING_WORDS = 6, 120
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Examples:
         Where the model takes words for the photo, another of the passage's words mostly hides among those of
         a real photo. Otherwise there is no photo: a pre-trained Q-Former would learn to be ignored.
         """
-        words, real = passage.split(), random.choice(self.training)
+        words, real = passage.split()[:LEADING_WORDS], random.choice(self.training)
         length = random.randint(1, min(LONGEST_SPAN, (len(words) + 1) // 2))
         start = random.choice([s for s in range(len(words) - length + 1) if self._rare(words[s : s + length])] or [0])
         opening = takewhile(lambda word: word.lower() in self._stock_words, real.question.split()[:-1])
