@@ -130,7 +130,7 @@ def record(folder: Path, family: str, model: Any) -> dict[str, Any]:
         total = logits.log_softmax(-1).gather(1, tokens[0, 1:, None]).sum()
         return {"text": c.tokenizer.decode(tokens[0].tolist()), "logProbability": round(total.item(), 5)}
 
-    def vectors(states: torch.Tensor) -> dict[str, Any]:
+    def vectors(states: torch.Tensor) -> Any:
         return sample(normalize(model.head(states), dim=-1))
 
     encoder = model.language_model.encoder

@@ -41,7 +41,8 @@ func detect(data []byte, path string, files Files) (input, error) {
 	if files.Annotations != "" {
 		return input{}, errors.New("only OK-VQA's questions have a file of annotations")
 	}
-	if _, ok := member(data, "data_id"); ok {
+	_, ours := member(data, "image")
+	if _, ok := member(data, "data_id"); ok && !ours {
 		return input{InfoSeek, linesOf(data), files.infoSeek}, nil
 	}
 	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {

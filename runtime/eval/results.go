@@ -73,7 +73,11 @@ func (s *Set) Score(path string) (*Report, error) {
 		row.Findings = &Findings{Best: p.Passages}
 		rows = append(rows, row)
 	}
-	return Summarize(rows), nil
+	report := Summarize(rows)
+	if report.RetrievalRate == 0 {
+		report.PRRAt5, report.PRRAt10 = nil, nil
+	}
+	return report, nil
 }
 
 func (s *Set) readPredictions(path string) (map[string]*prediction, error) {
