@@ -56,6 +56,7 @@ func (b *bench) answers(ctx context.Context) error {
 
 // pair gives our row for a question, and then the peer's.
 func (b *bench) pair(ours, theirs context.Context, s *set, q eval.Question) (rows [2]eval.Row, err error) {
+	settle()
 	b.model.Forget()
 	if rows[0], err = ask(ours, s.ours, q); err == nil {
 		rows[1], err = ask(theirs, s.theirs[0], q)

@@ -139,6 +139,7 @@ func (b *bench) close() (err error) {
 
 // share divides the cores among the first count peers.
 func (b *bench) share(count int) error {
+	settle()
 	return together(count, func(i int) error {
 		_, err := b.peers[i].call("threads", arguments{"count": onnx.Cores() / count})
 		return err

@@ -31,6 +31,7 @@ func (b *bench) passages(ctx context.Context) error {
 	var tokens int
 	theirs := map[int]float64{}
 	for i, lot := range slices.Insert(slices.Collect(slices.Chunk(texts, passagesALot)), 0, texts[:8]) {
+		settle()
 		watched, start := ctx, time.Now()
 		if i > 0 {
 			watched = onnx.Watch(ctx, b.runs.watcher(passageRuns))

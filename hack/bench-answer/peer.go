@@ -35,6 +35,13 @@ type peer struct {
 	piped time.Duration
 }
 
+// spin is how long PyTorch's idle threads keep their cores. It is longer than
+// any pause within an answer.
+const spin = 20 * time.Millisecond
+
+// settle waits for those threads to sleep, so that they slow nobody else.
+func settle() { time.Sleep(2 * spin) }
+
 type arguments map[string]any
 
 type reply struct {
@@ -53,7 +60,7 @@ func startPeer(ctx context.Context, m *model.Model) (*peer, error) {
 		return nil, fmt.Errorf("installing PyTorch: %w", err)
 	}
 	cmd := exec.CommandContext(ctx, filepath.Join(strings.TrimSpace(string(folder)), "python"), "hack/peers/answer_torch.py")
-	cmd.Stderr = os.Stderr
+	cmd.Stderr, cmd.Env = os.Stderr, append(os.Environ(), fmt.Sprint("KMP_BLOCKTIME=", spin.Milliseconds()))
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	if err := cmp.Or(inErr, outErr, cmd.Start()); err != nil {
