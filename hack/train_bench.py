@@ -34,7 +34,7 @@ def main(data: Path, runs: Path) -> int:
         return report
 
     without = evaluate("no-retrieval", "--retrieval=never")
-    unified = evaluate("unified", "--knowledge", facts, "--rows")
+    unified = evaluate("unified", "--knowledge", facts, "--rows", "--plot", runs / "unified" / "retrieval.svg")
     gain = unified["exactMatch"] - without["exactMatch"]
     met = []
     for name, value, floor in (("gain in exact match", gain, 0.075), ("PRR@5", unified["prrAt5"], 0.70)):
