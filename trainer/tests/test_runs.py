@@ -104,6 +104,8 @@ def test_the_command_trains_in_bf16(train: Train, settings: Make, dataset: Datas
     [
         ({}, ["retrieval", "guess reading retrieval", "guess reading reflection retrieval"]),
         ({"losses": "guess"}, ["guess", "guess"]),
+        ({"losses": "retrieval"}, ["retrieval", "retrieval", "retrieval"]),
+        ({"losses": "reading,guess,reflection"}, ["guess reading", "guess reading reflection"]),
         ({"losses": "retrieval,reading,guess"}, ["retrieval", "guess reading retrieval", "guess reading retrieval"]),
         ({"staged": True}, ["retrieval", "retrieval", "retrieval", "guess reading", "guess reading reflection"]),
     ],
