@@ -22,8 +22,16 @@ type method interface {
 	read(ctx context.Context, s subject, h hit) (Generation, error)
 }
 
+// rescorer is a method that needs truer scores than a compressed index gives.
+type rescorer interface {
+	rescore(ctx context.Context, s subject, hits []hit) error
+}
+
+// spareHits are rescored beyond those that are wanted, since they may move up.
+const spareHits = 3
+
 // Inquiry is a question that may be answered under several settings. Each answer
-// is the one that Engine.Answer would give, but no stage runs twice, so only the
+// is the one that Engine.Answer would give, but no guess or reading is made twice, so only the
 // first has true timings. It is not safe for concurrent use.
 type Inquiry struct {
 	engine   *Engine
@@ -73,7 +81,7 @@ func (q *Inquiry) Answer(ctx context.Context, settings Settings) (*Result, error
 		}
 		return result, nil
 	}
-	hits, err := q.retrieve(ctx, settings.TopK, clock)
+	hits, err := q.shortlist(ctx, settings.TopK, clock)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +99,7 @@ func (q *Inquiry) Retrieve(ctx context.Context, count int) ([]Passage, error) {
 	if _, err := q.begin(ctx, clock); err != nil {
 		return nil, err
 	}
-	hits, err := q.retrieve(ctx, count, clock)
+	hits, err := q.shortlist(ctx, count, clock)
 	return passages(hits), err
 }
 
@@ -117,6 +125,24 @@ func (q *Inquiry) begin(ctx context.Context, clock *stopwatch) (Guess, error) {
 
 func (q *Inquiry) know(ctx context.Context) (known, error) {
 	return once(&q.known, func() (known, error) { return q.engine.know(ctx, q.sight, q.req.Scope) })
+}
+
+// shortlist gives the passages to read from.
+func (q *Inquiry) shortlist(ctx context.Context, count int, clock *stopwatch) ([]hit, error) {
+	r, ok := q.method.(rescorer)
+	if !ok {
+		return q.retrieve(ctx, count, clock)
+	}
+	hits, err := q.retrieve(ctx, count+spareHits, clock)
+	if err != nil {
+		return nil, err
+	}
+	searched := clock.timings.Search
+	defer func() { clock.lap(&clock.timings.Search); clock.timings.Search += searched }()
+	if err := r.rescore(ctx, *q.subject, hits); err != nil {
+		return nil, err
+	}
+	return best(hits, count), nil
 }
 
 func (q *Inquiry) retrieve(ctx context.Context, count int, clock *stopwatch) ([]hit, error) {

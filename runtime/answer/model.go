@@ -45,6 +45,8 @@ type UnifiedModel interface {
 // Posed is a question that a UnifiedModel has encoded.
 type Posed interface {
 	Query() plaid.Matrix
+	// Score encodes passages, and gives the query's MaxSim with each.
+	Score(ctx context.Context, passages []string) ([]float32, error)
 	Guess(ctx context.Context) (Generation, error)
 	// Reflect gives the chance that an answer is right.
 	Reflect(ctx context.Context, answer string) (float64, error)

@@ -55,8 +55,12 @@ func (e *Engine) search(ctx context.Context, question string, s subject, query p
 			hits, seen[hitKey{search.index, f.ID}] = append(hits, h), true
 		}
 	}
+	return best(hits, opts.K), nil
+}
+
+func best(hits []hit, count int) []hit {
 	slices.SortStableFunc(hits, func(a, b hit) int { return cmp.Compare(b.rank, a.rank) })
-	return hits[:min(len(hits), opts.K)], nil
+	return hits[:min(len(hits), count)]
 }
 
 func passages(hits []hit) []Passage {

@@ -51,6 +51,21 @@ func (u *unified) query(ctx context.Context, s subject) (plaid.Matrix, error) {
 	return posed.Query(), nil
 }
 
+// rescore encodes the hits again. At width 32, the index's rounding reorders
+// close passages, and that changes about one answer in thirty.
+func (u *unified) rescore(ctx context.Context, s subject, hits []hit) error {
+	posed, texts := u.posed[s.title], make([]string, len(hits))
+	for i, h := range hits {
+		texts[i] = h.Content()
+	}
+	scores, err := posed.Score(ctx, texts)
+	for i, exact := range scores {
+		h, relevance := &hits[i], float64(exact)/float64(posed.Query().Rows)
+		h.Score, h.relevance, h.rank = exact, relevance, h.rank-h.relevance+relevance
+	}
+	return err
+}
+
 // poll weighs readings by the softmax of MaxSim that retrieval was trained on.
 // The guess has no vote, since the model that made it also reads.
 func (u *unified) poll(s subject, hits []hit, guess Guess) (*ballot, []float64) {

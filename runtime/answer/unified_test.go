@@ -18,6 +18,8 @@ type trainedScript struct {
 	*script
 	verdict float64
 	posings int
+	// favourite is the word that raises a passage's exact score.
+	favourite string
 }
 
 type scriptedPose struct {
@@ -36,8 +38,16 @@ func (p scriptedPose) Query() plaid.Matrix                              { return
 func (p scriptedPose) Guess(context.Context) (Generation, error)        { return p.guess, nil }
 func (p scriptedPose) Reflect(context.Context, string) (float64, error) { return p.verdict, nil }
 
+func (p scriptedPose) Score(_ context.Context, passages []string) ([]float32, error) {
+	scores := make([]float32, len(passages))
+	for i, text := range passages {
+		scores[i] = float32(1 + strings.Count(text, p.favourite))
+	}
+	return scores, nil
+}
+
 func newTrainedScript(t *testing.T, verdict float64) (*trainedScript, *Engine) {
-	s := &trainedScript{script: zooScript("raccoon", 0.99), verdict: verdict}
+	s := &trainedScript{script: zooScript("raccoon", 0.99), verdict: verdict, favourite: "crayfish"}
 	s.manifest.Architecture = bundle.UnifiedArchitecture
 	e, err := New(t.Context(), s, s.engine(t, zoo).indexes)
 	require.NoError(t, err)
@@ -75,6 +85,14 @@ func TestAUnifiedModelChoosesByJointProbability(t *testing.T) {
 	assert.Equal(t, []any{"berries", false}, []any{r.Answer, r.Grounded}, "no passage has that answer")
 	s.readings = nil
 	assert.Equal(t, "leaves", ask(t, e, eats, always).Answer)
+}
+
+func TestAUnifiedModelReadsThePassagesWithTheBestExactScores(t *testing.T) {
+	s, e := newTrainedScript(t, 0.1)
+	s.favourite = "herring"
+	r := ask(t, e, eats, Settings{TopK: 1})
+	require.Len(t, r.Passages, 1)
+	assert.Equal(t, []any{"p", 2.0, "herring"}, []any{r.Passages[0].ID, r.Passages[0].Score, r.Answer})
 }
 
 func TestAUnifiedModelKeepsToANamedSubject(t *testing.T) {

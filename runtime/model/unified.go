@@ -159,11 +159,12 @@ type posed struct {
 	fields
 	states onnx.Floats
 	query  plaid.Matrix
+	scores map[string]float32 // of the passages that Score has met
 }
 
 // pose takes the outputs of the image tower, or nil.
 func (u *unified) pose(ctx context.Context, photo []onnx.Floats, question, subject string) (_ *posed, err error) {
-	p, shows := &posed{model: u, fields: fields{question: question}}, []string{}
+	p, shows := &posed{model: u, fields: fields{question: question}, scores: map[string]float32{}}, []string{}
 	if subject != "" {
 		shows = append(shows, subject)
 	}
@@ -229,6 +230,37 @@ func (u *unified) answer(ctx context.Context, states onnx.Floats) (answer.Genera
 }
 
 func (p *posed) Query() plaid.Matrix { return p.query }
+
+func (p *posed) Score(ctx context.Context, passages []string) ([]float32, error) {
+	unmet := slices.DeleteFunc(slices.Clone(passages), func(text string) bool { _, met := p.scores[text]; return met })
+	encoded, err := p.model.EncodePassages(ctx, unmet)
+	if err != nil {
+		return nil, err
+	}
+	for i, passage := range encoded {
+		p.scores[unmet[i]] = maxSim(p.query, passage)
+	}
+	scores := make([]float32, len(passages))
+	for i, text := range passages {
+		scores[i] = p.scores[text]
+	}
+	return scores, nil
+}
+
+func maxSim(query, passage plaid.Matrix) (sum float32) {
+	for row := range slices.Chunk(query.Data, query.Width) {
+		best := float32(-1)
+		for token := range slices.Chunk(passage.Data, passage.Width) {
+			var dot float32
+			for d, v := range row {
+				dot += v * token[d]
+			}
+			best = max(best, dot)
+		}
+		sum += best
+	}
+	return sum
+}
 
 func (p *posed) Guess(ctx context.Context) (answer.Generation, error) {
 	return p.model.answer(ctx, p.states)

@@ -79,7 +79,7 @@ def test_each_loss_falls(trained: Trained) -> None:
 
 @torch.no_grad()
 def test_the_server_computes_what_pytorch_does(trained: Trained, dataset: Dataset, facts: Path) -> None:
-    """Go and Pillow decode a photo a little differently, and the index keeps four bits a value."""
+    """Go and Pillow decode a photo a little differently."""
     runner = Runner(read_checkpoint(trained.checkpoint))
     prompter, right = runner.prompter, 0
     with serving(trained.bundle, facts) as ask:
@@ -92,7 +92,7 @@ def test_the_server_computes_what_pytorch_does(trained: Trained, dataset: Datase
             texts, scores = ([passage[key] for passage in reply["passages"]] for key in ("text", "score"))
             rows = runner.vectors([prompter.query(query)])
             exact = maxsim(rows, runner.vectors([prompter.passage(text) for text in texts]))[0].tolist()
-            assert len(texts) == 3 and scores == pytest.approx(exact, abs=0.03 * rows.shape[1])
+            assert len(texts) == 3 and scores == pytest.approx(exact, abs=0.002 * rows.shape[1])
 
             readings = runner.write([prompter.read(query, text) for text in texts])
             assert reply["passages"][0]["answer"] == readings[0][0]
