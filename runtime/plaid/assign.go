@@ -26,23 +26,50 @@ func (c *Codebook) On(a Assigner) *Codebook {
 	return &moved
 }
 
-// assign finds the nearest centroid of each row, or among very many a near one, on all cores,
+// rowSource writes row i at the length queryUnit. It is safe for concurrent use.
+type rowSource func(to []int8, i int)
+
+func rounding(rows [][]float32) rowSource {
+	return func(to []int8, i int) { roundRow(to, rows[i], scaleTo(rows[i], queryUnit)) }
+}
+
+// rounded holds rows that will be assigned more than once.
+type rounded struct {
+	width  int
+	values []int8
+}
+
+func (r *rounded) take(width int, from rowSource, first, end int) {
+	r.width, r.values = width, resized(r.values, (end-first)*width)
+	for i := range end - first {
+		from(r.row(i), first+i)
+	}
+}
+
+func (r *rounded) row(i int) []int8 { return r.values[i*r.width:][:r.width] }
+
+func (r *rounded) copyRow(to []int8, i int) { copy(to, r.row(i)) }
+
+// assign finds the nearest centroid of each of n rows, or among very many a near one, on all cores,
 // and hands it to found, which must be safe for concurrent use.
-func (c *Codebook) assign(ctx context.Context, rows [][]float32, found func(row int, centroid ranked)) error {
+func (c *Codebook) assign(ctx context.Context, n int, rows rowSource, found func(row int, centroid ranked)) error {
 	if c.assigner != nil {
-		return c.assignElsewhere(ctx, rows, found)
+		return c.assignElsewhere(ctx, n, rows, found)
 	}
-	if c.Centroids() > cellsFromCentroids && len(rows) >= cellsFromRows {
-		return c.assignByCells(ctx, rows, found)
+	if c.Centroids() > cellsFromCentroids && n >= cellsFromRows {
+		return c.assignByCells(ctx, n, rows, found)
 	}
-	return inParts(ctx, len(rows), kernel.Lanes, func(t *table, first, end int) error {
+	return inParts(ctx, n, kernel.Lanes, func(t *table, first, end int) error {
 		t.reset(c.Width())
-		for _, row := range rows[first:end] {
-			t.addRow(row, scaleTo(row, queryUnit))
-		}
+		t.addRows(rows, first, end)
 		t.fill(c, c.kernel)
-		for r := range t.rows {
-			found(first+r, t.nearest(r))
+		t.findBest(c.kernel, 1)
+		for r, best := range t.best[:t.rows] {
+			nearest := rank(0, 0) // for a zero row
+			if len(best) > 0 {
+				nearest = best[0]
+			}
+			found(first+r, nearest)
 		}
 		return nil
 	})
@@ -51,12 +78,14 @@ func (c *Codebook) assign(ctx context.Context, rows [][]float32, found func(row 
 // assignerRows keeps a call's table of scores to 1 GiB, with the most centroids.
 const assignerRows = 1 << 30 / 4 / maxCentroids
 
-func (c *Codebook) assignElsewhere(ctx context.Context, rows [][]float32, found func(row int, centroid ranked)) error {
+func (c *Codebook) assignElsewhere(ctx context.Context, n int, rows rowSource, found func(row int, centroid ranked)) error {
 	centroids := c.centroidRows()
-	return inParts(ctx, len(rows), assignerRows, func(m *Matrix, first, end int) error {
+	return inParts(ctx, n, assignerRows, func(m *Matrix, first, end int) error {
 		*m = Matrix{Rows: end - first, Width: c.Width(), Data: m.Data[:0]}
-		for _, row := range rows[first:end] {
-			m.Data = appendRounded(m.Data, row, scaleTo(row, queryUnit))
+		values := make([]int8, m.Width)
+		for i := first; i < end; i++ {
+			rows(values, i)
+			m.Data = appendAs(m.Data, values)
 		}
 		nearest, err := c.assigner.Nearest(ctx, *m, centroids)
 		if err != nil {

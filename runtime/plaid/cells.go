@@ -71,22 +71,19 @@ func (g *cells) group(ctx context.Context, c *Codebook) (err error) {
 // cellSearch is the memory that one core needs for a run of rows.
 type cellSearch struct {
 	table
-	values  []int8
+	run     rounded
 	tries   [][]int32 // for each cell, the rows that try it
 	centres []ranked
 	nearest []ranked
 }
 
-func (c *Codebook) assignByCells(ctx context.Context, rows [][]float32, found func(row int, centroid ranked)) error {
+func (c *Codebook) assignByCells(ctx context.Context, n int, rows rowSource, found func(row int, centroid ranked)) error {
 	g := c.cells
 	if g.once.Do(func() { g.err = g.group(context.WithoutCancel(ctx), c) }); g.err != nil {
 		return g.err
 	}
-	return inParts(ctx, len(rows), cellsFromRows, func(s *cellSearch, first, end int) error {
-		s.values = s.values[:0]
-		for _, row := range rows[first:end] {
-			s.values = appendRounded(s.values, row, scaleTo(row, queryUnit))
-		}
+	return inParts(ctx, n, cellsFromRows, func(s *cellSearch, first, end int) error {
+		s.run.take(c.Width(), rows, first, end)
 		s.chooseCells(c, end-first)
 		for i, tries := range s.tries {
 			for block := range slices.Chunk(tries, kernel.Lanes) {
@@ -100,8 +97,6 @@ func (c *Codebook) assignByCells(ctx context.Context, rows [][]float32, found fu
 	})
 }
 
-func (s *cellSearch) addValues(row, width int) { s.addRounded(s.values[row*width:][:width]) }
-
 func (s *cellSearch) chooseCells(c *Codebook, rows int) {
 	s.tries, s.nearest = resized(s.tries, len(c.cells.all)), resized(s.nearest, rows)
 	for i := range s.tries {
@@ -110,7 +105,7 @@ func (s *cellSearch) chooseCells(c *Codebook, rows int) {
 	for first := 0; first < rows; first += kernel.Lanes {
 		s.reset(c.Width())
 		for row := first; row < min(first+kernel.Lanes, rows); row++ {
-			s.addValues(row, c.Width())
+			s.addRow(s.run.row(row))
 		}
 		s.fill(c.cells.centres, c.kernel)
 		for lane := range s.rows {
@@ -132,7 +127,7 @@ func (s *cellSearch) chooseCells(c *Codebook, rows int) {
 func (s *cellSearch) try(c *Codebook, cell *cell, rows []int32) {
 	s.reset(c.Width())
 	for _, row := range rows {
-		s.addValues(int(row), c.Width())
+		s.addRow(s.run.row(int(row)))
 	}
 	n := len(cell.members)
 	s.scores = resized(s.scores, kernel.Padded(n))[:n]

@@ -25,7 +25,7 @@ func (c *Codebook) Compress(ctx context.Context, passages []Matrix) ([]Compresse
 	}
 	size, fields := c.residualBytes(), c.nearestLevels()
 	tokens, residuals := make([]kernel.Token, len(rows)), make([]byte, len(rows)*size)
-	err = c.assign(ctx, rows, func(i int, centroid ranked) {
+	err = c.assign(ctx, len(rows), rounding(rows), func(i int, centroid ranked) {
 		tokens[i] = c.quantize(residuals[i*size:][:size], rows[i], centroid.id(), fields)
 	})
 	if err != nil {

@@ -36,7 +36,7 @@ func BuildSeconds(ctx context.Context, sample []Matrix, vectors, total int, trai
 		return 0, err
 	}
 	if train {
-		vectors += iterations * min(vectors, TrainOptions{Vectors: total}.SampleSize())
+		vectors += passes * min(vectors, TrainOptions{Vectors: total}.SampleSize())
 	}
 	start := time.Now()
 	_, err = c.Compress(ctx, sample)

@@ -1,12 +1,14 @@
 package plaid
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"unirvqa.io/unirvqa/runtime/plaid/internal/kernel"
 )
@@ -68,6 +70,8 @@ type SearchOptions struct {
 	Only []Bitmap
 	// Kernel is one of Kernels. Empty means the one in use.
 	Kernel string
+	// Trace may be nil.
+	Trace *Trace
 }
 
 // Result is a passage of one of the index's parts, with its MaxSim. A passage
@@ -105,6 +109,7 @@ func (x *Index) Search(ctx context.Context, query Matrix, opts SearchOptions) ([
 		}
 	}
 
+	s.trace, s.lapped = cmp.Or(opts.Trace, &s.unread), time.Now()
 	scale := queryScale(query)
 	s.scoreCentroids(query, scale)
 	if err := s.narrow(ctx, opts); err != nil {

@@ -32,12 +32,21 @@ func (m Matrix) Check(width int) error {
 	return nil
 }
 
+// norm takes a multiple of four values. Squares in float32 are much the faster,
+// and serve unless they leave its range.
 func norm(v []float32) float64 {
-	var sum float64
-	for _, x := range v {
-		sum += float64(x) * float64(x)
+	if square := squares[float32](v); square > 1e-30 && square < 1e30 {
+		return math.Sqrt(float64(square))
 	}
-	return math.Sqrt(sum)
+	return math.Sqrt(squares[float64](v))
+}
+
+func squares[T float32 | float64](v []float32) T {
+	var a, b, c, d T
+	for ; len(v) >= 4; v = v[4:] {
+		a, b, c, d = a+T(v[0])*T(v[0]), b+T(v[1])*T(v[1]), c+T(v[2])*T(v[2]), d+T(v[3])*T(v[3])
+	}
+	return a + b + c + d
 }
 
 // scaleTo returns the factor that gives v that length, or 0 if v is zero.
@@ -50,3 +59,17 @@ func scaleTo(v []float32, length float64) float64 {
 
 // round returns the integer nearest to x that lies within -limit to limit.
 func round(x float64, limit int) int { return max(-limit, min(limit, int(math.RoundToEven(x)))) }
+
+// roundRow scales a row to the integers that the kernels take.
+func roundRow(to []int8, row []float32, scale float64) {
+	for d, v := range row {
+		to[d] = int8(round(float64(v)*scale, math.MaxInt8))
+	}
+}
+
+func appendAs[T int8 | int32](to []float32, values []T) []float32 {
+	for _, v := range values {
+		to = append(to, float32(v))
+	}
+	return to
+}

@@ -11,11 +11,17 @@ import (
 )
 
 const (
-	iterations        = 6
 	samplePerCentroid = 40
 	maxSample         = 400_000
 	maxCentroids      = 1 << 16
 )
+
+// quarters is how much of the sample each iteration sees. The first ones only
+// place the centroids roughly, for which a few rows each are enough.
+var quarters = []int{1, 1, 2, 4, 4, 4}
+
+// passes is the work of training, in passes over the sample.
+const passes = 4
 
 // TrainOptions describe the index that a codebook is for.
 type TrainOptions struct {
@@ -96,13 +102,17 @@ func Train(ctx context.Context, sample []Matrix, opts TrainOptions) (*Codebook, 
 
 // fit runs k-means on all but the first fixed centroids. It returns the rows' last assignment.
 func (c *Codebook) fit(ctx context.Context, rows [][]float32, fixed int) ([]ranked, error) {
-	nearest := make([]ranked, len(rows))
-	for range iterations {
+	var sample rounded
+	sample.take(c.Width(), rounding(rows), 0, len(rows))
+	var nearest []ranked
+	for _, quarters := range quarters {
+		enough := samplePerCentroid / 4 * (c.Centroids() - fixed)
+		nearest = resized(nearest, min(len(rows), max(enough, len(rows)*quarters/4)))
 		c.cells = new(cells)
-		if err := c.assign(ctx, rows, func(row int, centroid ranked) { nearest[row] = centroid }); err != nil {
+		if err := c.assign(ctx, len(nearest), sample.copyRow, func(row int, centroid ranked) { nearest[row] = centroid }); err != nil {
 			return nil, err
 		}
-		c.moveCentroids(rows, nearest, fixed)
+		c.moveCentroids(&sample, nearest, fixed)
 	}
 	return nearest, nil
 }
@@ -110,7 +120,7 @@ func (c *Codebook) fit(ctx context.Context, rows [][]float32, fixed int) ([]rank
 // worseHalf keeps, in order, the rows that lie further from their centroids than the median.
 func (c *Codebook) worseHalf(ctx context.Context, rows [][]float32) (worse [][]float32, err error) {
 	misfits := make([]ranked, len(rows))
-	err = c.assign(ctx, rows, func(row int, centroid ranked) { misfits[row] = rank(-centroid.score(), row) })
+	err = c.assign(ctx, len(rows), rounding(rows), func(row int, centroid ranked) { misfits[row] = rank(-centroid.score(), row) })
 	if err != nil {
 		return nil, err
 	}
@@ -131,27 +141,29 @@ func (c *Codebook) setCentroid(i int, direction []float32) {
 
 // moveCentroids moves each centroid after the fixed ones to the mean of its
 // rows, and those that have none to the rows that fit worst.
-func (c *Codebook) moveCentroids(rows [][]float32, nearest []ranked, fixed int) {
-	sums := Matrix{Rows: c.Centroids(), Width: c.Width(), Data: make([]float32, c.Centroids()*c.Width())}
-	misfits := make([]ranked, len(rows))
-	for i, row := range rows {
-		sum, scale := sums.Row(nearest[i].id()), scaleTo(row, 1)
+func (c *Codebook) moveCentroids(rows *rounded, nearest []ranked, fixed int) {
+	width := c.Width()
+	sums, misfits := make([]int32, c.Centroids()*width), make([]ranked, len(nearest))
+	for i, centroid := range nearest {
+		row := rows.row(i)
+		sum := sums[centroid.id()*width:][:len(row)]
 		for d, v := range row {
-			sum[d] += float32(float64(v) * scale)
+			sum[d] += int32(v)
 		}
-		misfits[i] = rank(-nearest[i].score(), i)
+		misfits[i] = rank(-centroid.score(), i)
 	}
 	var unused []int
-	for i := fixed; i < sums.Rows; i++ {
-		if norm(sums.Row(i)) == 0 {
+	var direction []float32
+	for i := fixed; i < c.Centroids(); i++ {
+		if direction = appendAs(direction[:0], sums[i*width:][:width]); norm(direction) == 0 {
 			unused = append(unused, i)
 		} else {
-			c.setCentroid(i, sums.Row(i))
+			c.setCentroid(i, direction)
 		}
 	}
 	misfits = best(misfits, len(unused))
 	slices.Sort(misfits)
 	for i, m := range misfits {
-		c.setCentroid(unused[i], rows[m.id()])
+		c.setCentroid(unused[i], appendAs(direction[:0], rows.row(m.id())))
 	}
 }

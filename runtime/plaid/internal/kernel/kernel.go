@@ -12,6 +12,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"unsafe"
 )
 
 //go:generate go run ./gen -out kernel_amd64.s -stubs stubs_amd64.go -pkg kernel
@@ -59,6 +60,9 @@ func Weights(t Token) (centroid, residual int32) {
 	return int32(t>>20&15) * CentroidStep, int32(t>>24) * ResidualStep
 }
 
+// Hit is a token's position, and a bit for each lane in which it has reached a floor.
+type Hit = struct{ Token, Lanes uint32 }
+
 // Block is up to Lanes query rows, interleaved four values at a time.
 type Block struct {
 	values []int8
@@ -84,12 +88,14 @@ func (b *Block) SetRow(row int, values []int8) {
 // Set is one implementation of all the kernels. Its methods check lengths, but
 // trust that tokens name rows of the table.
 type Set struct {
-	Name      string
-	dots      func(out []Scores, vectors []byte, query []int8, bias *Scores)
-	unpack2   func(out, packed []byte, levels *[16]byte)
-	unpack4   func(out, packed []byte, levels *[16]byte)
-	maxRows   func(best *Scores, table []Scores, tokens []Token)
-	maxScaled func(best *Scores, table []Scores, tokens []Token, dots []Scores)
+	Name        string
+	dots        func(out []Scores, vectors []byte, query []int8, bias *Scores)
+	unpack2     func(out, packed []byte, levels *[16]byte)
+	unpack4     func(out, packed []byte, levels *[16]byte)
+	maxRows     func(best *Scores, table []Scores, tokens []Token)
+	maxScaled   func(best *Scores, table []Scores, tokens []Token, dots []Scores)
+	keepLargest func(top, rows []Scores)
+	reaching    func(hits []Hit, table []Scores, tokens []Token, floors *Scores, lanes uint32) int
 }
 
 // Padded rounds n up to a whole number of tiles.
@@ -125,6 +131,24 @@ func (s *Set) MaxRows(best *Scores, table []Scores, tokens []Token) {
 func (s *Set) MaxScaled(best *Scores, table []Scores, tokens []Token, dots []Scores) {
 	_ = dots[len(tokens)-1]
 	s.maxScaled(best, table, tokens, dots)
+}
+
+// KeepLargest merges rows into top, which holds each lane's largest values in falling order.
+func (s *Set) KeepLargest(top, rows []Scores) {
+	_, _ = top[0], rows[0]
+	s.keepLargest(top, rows)
+}
+
+// Reaching lists the tokens whose row of the table is at least floors in any of
+// lanes. There must be a token, and room in hits for all.
+func (s *Set) Reaching(hits []Hit, table []Scores, tokens []Token, floors *Scores, lanes uint32) []Hit {
+	_ = hits[len(tokens)-1]
+	return hits[:s.reaching(hits, table, tokens, floors, lanes)]
+}
+
+// Prefetch starts to bring values into the cache.
+func Prefetch[T byte | uint32](values []T) {
+	prefetch(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(T(0)))))
 }
 
 // Available lists the sets that this CPU can run, fastest first.

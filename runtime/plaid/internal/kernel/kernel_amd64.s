@@ -134,15 +134,15 @@ next:
 // func maxRowsAVX2(best *[32]int16, table [][32]int16, tokens []uint32)
 // Requires: AVX, AVX2
 TEXT ·maxRowsAVX2(SB), NOSPLIT, $0-56
+	MOVL         $0x80008000, AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         $0x80008000, AX
+	VMOVD        AX, X1
+	VPBROADCASTD X1, Y1
 	MOVQ         table_base+8(FP), AX
 	MOVQ         tokens_base+32(FP), CX
 	MOVQ         tokens_len+40(FP), DX
-	MOVL         $0x80008000, BX
-	VMOVD        BX, X0
-	VPBROADCASTD X0, Y0
-	MOVL         $0x80008000, BX
-	VMOVD        BX, X1
-	VPBROADCASTD X1, Y1
 
 token:
 	MOVL    (CX), BX
@@ -172,15 +172,15 @@ TEXT ·maxScaledAVX2(SB), NOSPLIT, $0-80
 	MOVL         $0x00440044, CX
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Y2
+	MOVL         $0x80008000, CX
+	VMOVD        CX, X3
+	VPBROADCASTD X3, Y3
+	MOVL         $0x80008000, CX
+	VMOVD        CX, X4
+	VPBROADCASTD X4, Y4
 	MOVQ         table_base+8(FP), CX
 	MOVQ         tokens_base+32(FP), DX
 	MOVQ         tokens_len+40(FP), BX
-	MOVL         $0x80008000, SI
-	VMOVD        SI, X3
-	VPBROADCASTD X3, Y3
-	MOVL         $0x80008000, SI
-	VMOVD        SI, X4
-	VPBROADCASTD X4, Y4
 
 token:
 	MOVL         (DX), SI
@@ -206,6 +206,75 @@ token:
 	MOVQ         best+0(FP), AX
 	VMOVDQU      Y3, (AX)
 	VMOVDQU      Y4, 32(AX)
+	VZEROUPPER
+	RET
+
+// func keepLargestAVX2(top [][32]int16, rows [][32]int16)
+// Requires: AVX, AVX2
+TEXT ·keepLargestAVX2(SB), NOSPLIT, $0-48
+	MOVQ top_base+0(FP), AX
+	MOVQ top_len+8(FP), CX
+	MOVQ rows_base+24(FP), DX
+	MOVQ rows_len+32(FP), BX
+
+row:
+	VMOVDQU (DX), Y0
+	VMOVDQU 32(DX), Y1
+	MOVQ    AX, SI
+	MOVQ    CX, DI
+
+place:
+	VMOVDQU (SI), Y2
+	VMOVDQU 32(SI), Y3
+	VPMAXSW Y2, Y0, Y4
+	VPMINSW Y2, Y0, Y0
+	VMOVDQU Y4, (SI)
+	VPMAXSW Y3, Y1, Y2
+	VPMINSW Y3, Y1, Y1
+	VMOVDQU Y2, 32(SI)
+	ADDQ    $0x40, SI
+	SUBQ    $0x00000001, DI
+	JG      place
+	ADDQ    $0x40, DX
+	SUBQ    $0x00000001, BX
+	JG      row
+	VZEROUPPER
+	RET
+
+// func reachingAVX2(hits []struct{Token uint32; Lanes uint32}, table [][32]int16, tokens []uint32, floors *[32]int16, lanes uint32) int
+// Requires: AVX, AVX2
+TEXT ·reachingAVX2(SB), NOSPLIT, $0-96
+	MOVQ    hits_base+0(FP), AX
+	MOVQ    floors+72(FP), CX
+	VMOVDQU (CX), Y0
+	VMOVDQU 32(CX), Y1
+	MOVL    lanes+80(FP), CX
+	XORQ    DX, DX
+	XORL    BX, BX
+	MOVQ    table_base+24(FP), SI
+	MOVQ    tokens_base+48(FP), DI
+	MOVQ    tokens_len+56(FP), R8
+
+token:
+	MOVL      (DI), R9
+	ANDL      $0x000fffff, R9
+	SHLQ      $0x06, R9
+	VPCMPGTW  (SI)(R9*1), Y0, Y2
+	VPCMPGTW  32(SI)(R9*1), Y1, Y3
+	VPACKSSWB Y3, Y2, Y2
+	VPERMQ    $0xd8, Y2, Y2
+	VPMOVMSKB Y2, R9
+	NOTL      R9
+	ANDL      CX, R9
+	MOVL      BX, (AX)(DX*8)
+	MOVL      R9, 4(AX)(DX*8)
+	INCL      BX
+	NEGL      R9
+	ADCQ      $0x00, DX
+	ADDQ      $0x04, DI
+	SUBQ      $0x00000001, R8
+	JG        token
+	MOVQ      DX, ret+88(FP)
 	VZEROUPPER
 	RET
 
@@ -379,12 +448,12 @@ next:
 // func maxRowsAVX512(best *[32]int16, table [][32]int16, tokens []uint32)
 // Requires: AVX, AVX512BW, AVX512F
 TEXT ·maxRowsAVX512(SB), NOSPLIT, $0-56
+	MOVL         $0x80008000, AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
 	MOVQ         table_base+8(FP), AX
 	MOVQ         tokens_base+32(FP), CX
 	MOVQ         tokens_len+40(FP), DX
-	MOVL         $0x80008000, BX
-	VMOVD        BX, X0
-	VPBROADCASTD X0, Z0
 
 token:
 	MOVL      (CX), BX
@@ -412,12 +481,12 @@ TEXT ·maxScaledAVX512(SB), NOSPLIT, $0-80
 	MOVL         $0x00440044, CX
 	VMOVD        CX, X2
 	VPBROADCASTD X2, Z2
+	MOVL         $0x80008000, CX
+	VMOVD        CX, X3
+	VPBROADCASTD X3, Z3
 	MOVQ         table_base+8(FP), CX
 	MOVQ         tokens_base+32(FP), DX
 	MOVQ         tokens_len+40(FP), BX
-	MOVL         $0x80008000, SI
-	VMOVD        SI, X3
-	VPBROADCASTD X3, Z3
 
 token:
 	MOVL         (DX), SI
@@ -439,4 +508,78 @@ token:
 	MOVQ         best+0(FP), AX
 	VMOVDQU64    Z3, (AX)
 	VZEROUPPER
+	RET
+
+// func keepLargestAVX512(top [][32]int16, rows [][32]int16)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·keepLargestAVX512(SB), NOSPLIT, $0-48
+	MOVQ top_base+0(FP), AX
+	MOVQ top_len+8(FP), CX
+	MOVQ rows_base+24(FP), DX
+	MOVQ rows_len+32(FP), BX
+
+row:
+	VMOVDQU64 (DX), Z0
+	MOVQ      AX, SI
+	MOVQ      CX, DI
+
+place:
+	VMOVDQU64 (SI), Z1
+	VPMAXSW   Z1, Z0, Z2
+	VPMINSW   Z1, Z0, Z0
+	VMOVDQU64 Z2, (SI)
+	ADDQ      $0x40, SI
+	SUBQ      $0x00000001, DI
+	JG        place
+	ADDQ      $0x40, DX
+	SUBQ      $0x00000001, BX
+	JG        row
+	VZEROUPPER
+	RET
+
+// func reachingAVX512(hits []struct{Token uint32; Lanes uint32}, table [][32]int16, tokens []uint32, floors *[32]int16, lanes uint32) int
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·reachingAVX512(SB), NOSPLIT, $0-96
+	MOVQ      hits_base+0(FP), AX
+	MOVQ      floors+72(FP), CX
+	VMOVDQU64 (CX), Z0
+	MOVL      lanes+80(FP), CX
+	XORQ      DX, DX
+	XORL      BX, BX
+	MOVQ      table_base+24(FP), SI
+	MOVQ      tokens_base+48(FP), DI
+	MOVQ      tokens_len+56(FP), R8
+
+token:
+	MOVL     (DI), R9
+	ANDL     $0x000fffff, R9
+	SHLQ     $0x06, R9
+	VPCMPGTW (SI)(R9*1), Z0, K1
+	KMOVD    K1, R9
+	NOTL     R9
+	ANDL     CX, R9
+	MOVL     BX, (AX)(DX*8)
+	MOVL     R9, 4(AX)(DX*8)
+	INCL     BX
+	NEGL     R9
+	ADCQ     $0x00, DX
+	ADDQ     $0x04, DI
+	SUBQ     $0x00000001, R8
+	JG       token
+	MOVQ     DX, ret+88(FP)
+	VZEROUPPER
+	RET
+
+// func prefetch(data []byte)
+// Requires: MMX+
+TEXT ·prefetch(SB), NOSPLIT, $0-24
+	MOVQ data_base+0(FP), AX
+	MOVQ data_len+8(FP), CX
+
+line:
+	PREFETCHT0 (AX)
+	ADDQ       $0x40, AX
+	SUBQ       $0x00000040, CX
+	JG         line
+	PREFETCHT0 -1(AX)(CX*1)
 	RET

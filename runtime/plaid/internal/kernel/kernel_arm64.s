@@ -211,53 +211,53 @@ next:
 
 // func maxRowsNEON(best *Scores, table []Scores, tokens []Token)
 TEXT ·maxRowsNEON(SB), NOSPLIT, $0-56
-	MOVD table_base+8(FP), R0
-	MOVD tokens_base+32(FP), R1
-	MOVD tokens_len+40(FP), R2
-	MOVD $0x8000, R3
-	VDUP R3, V0.H8
-	VDUP R3, V1.H8
-	VDUP R3, V2.H8
-	VDUP R3, V3.H8
+	MOVD $0x8000, R0
+	VDUP R0, V0.H8
+	VDUP R0, V1.H8
+	VDUP R0, V2.H8
+	VDUP R0, V3.H8
+	MOVD table_base+8(FP), R1
+	MOVD tokens_base+32(FP), R2
+	MOVD tokens_len+40(FP), R3
 
 token:
-	MOVWU.P 4(R1), R3
-	AND $0xfffff, R3, R4
-	ADD R4<<6, R0, R4
-	VLD1 (R4), [V4.B16, V5.B16, V6.B16, V7.B16]
+	MOVWU.P 4(R2), R4
+	AND $0xfffff, R4, R5
+	ADD R5<<6, R1, R5
+	VLD1 (R5), [V4.B16, V5.B16, V6.B16, V7.B16]
 	WORD $0x4e646400 // smax v0.8h, v0.8h, v4.8h
 	WORD $0x4e656421 // smax v1.8h, v1.8h, v5.8h
 	WORD $0x4e666442 // smax v2.8h, v2.8h, v6.8h
 	WORD $0x4e676463 // smax v3.8h, v3.8h, v7.8h
-	SUBS $1, R2
+	SUBS $1, R3
 	BGT token
-	MOVD best+0(FP), R5
-	VST1 [V0.B16, V1.B16, V2.B16, V3.B16], (R5)
+	MOVD best+0(FP), R6
+	VST1 [V0.B16, V1.B16, V2.B16, V3.B16], (R6)
 	RET
 
 // func maxScaledNEON(best *Scores, table []Scores, tokens []Token, dots []Scores)
 TEXT ·maxScaledNEON(SB), NOSPLIT, $0-80
 	MOVD dots_base+56(FP), R0
 	MOVD $1088, R1
-	MOVD table_base+8(FP), R3
-	MOVD tokens_base+32(FP), R4
-	MOVD tokens_len+40(FP), R5
-	MOVD $0x8000, R6
-	VDUP R6, V0.H8
-	VDUP R6, V1.H8
-	VDUP R6, V2.H8
-	VDUP R6, V3.H8
+	MOVD $0x8000, R3
+	VDUP R3, V0.H8
+	VDUP R3, V1.H8
+	VDUP R3, V2.H8
+	VDUP R3, V3.H8
+	MOVD table_base+8(FP), R4
+	MOVD tokens_base+32(FP), R5
+	MOVD tokens_len+40(FP), R6
 
 token:
-	MOVWU.P 4(R4), R6
-	AND $0xfffff, R6, R7
-	ADD R7<<6, R3, R7
-	VLD1 (R7), [V4.B16, V5.B16, V6.B16, V7.B16]
+	MOVWU.P 4(R5), R7
+	AND $0xfffff, R7, R8
+	ADD R8<<6, R4, R8
+	VLD1 (R8), [V4.B16, V5.B16, V6.B16, V7.B16]
 	VLD1.P 64(R0), [V8.B16, V9.B16, V10.B16, V11.B16]
-	UBFX $20, R6, $4, R2
+	UBFX $20, R7, $4, R2
 	MUL R1, R2
 	VDUP R2, V12.H8
-	LSR $24, R6, R2
+	LSR $24, R7, R2
 	LSL $7, R2
 	VDUP R2, V13.H8
 	WORD $0x6e6cb484 // sqrdmulh v4.8h, v4.8h, v12.8h
@@ -276,8 +276,90 @@ token:
 	WORD $0x4e656421 // smax v1.8h, v1.8h, v5.8h
 	WORD $0x4e666442 // smax v2.8h, v2.8h, v6.8h
 	WORD $0x4e676463 // smax v3.8h, v3.8h, v7.8h
-	SUBS $1, R5
+	SUBS $1, R6
 	BGT token
-	MOVD best+0(FP), R8
-	VST1 [V0.B16, V1.B16, V2.B16, V3.B16], (R8)
+	MOVD best+0(FP), R9
+	VST1 [V0.B16, V1.B16, V2.B16, V3.B16], (R9)
+	RET
+
+// func keepLargestNEON(top []Scores, rows []Scores)
+TEXT ·keepLargestNEON(SB), NOSPLIT, $0-48
+	MOVD top_base+0(FP), R0
+	MOVD top_len+8(FP), R1
+	MOVD rows_base+24(FP), R2
+	MOVD rows_len+32(FP), R3
+
+row:
+	VLD1.P 64(R2), [V0.B16, V1.B16, V2.B16, V3.B16]
+	MOVD R0, R4
+	MOVD R1, R5
+
+place:
+	VLD1 (R4), [V4.B16, V5.B16, V6.B16, V7.B16]
+	WORD $0x4e606488 // smax v8.8h, v4.8h, v0.8h
+	WORD $0x4e606c80 // smin v0.8h, v4.8h, v0.8h
+	WORD $0x4e6164a9 // smax v9.8h, v5.8h, v1.8h
+	WORD $0x4e616ca1 // smin v1.8h, v5.8h, v1.8h
+	WORD $0x4e6264ca // smax v10.8h, v6.8h, v2.8h
+	WORD $0x4e626cc2 // smin v2.8h, v6.8h, v2.8h
+	WORD $0x4e6364eb // smax v11.8h, v7.8h, v3.8h
+	WORD $0x4e636ce3 // smin v3.8h, v7.8h, v3.8h
+	VST1.P [V8.B16, V9.B16, V10.B16, V11.B16], 64(R4)
+	SUBS $1, R5
+	BGT place
+	SUBS $1, R3
+	BGT row
+	RET
+
+// func reachingNEON(hits []Hit, table []Scores, tokens []Token, floors *Scores, lanes uint32) int
+TEXT ·reachingNEON(SB), NOSPLIT, $0-96
+	MOVD hits_base+0(FP), R0
+	MOVD $0, R1
+	MOVD $0, R2
+	MOVD $0x8040201008040201, R4
+	VDUP R4, V8.D2
+	MOVWU lanes+80(FP), R3
+	MOVD floors+72(FP), R5
+	VLD1 (R5), [V0.B16, V1.B16, V2.B16, V3.B16]
+	MOVD table_base+24(FP), R6
+	MOVD tokens_base+48(FP), R7
+	MOVD tokens_len+56(FP), R8
+
+token:
+	MOVWU.P 4(R7), R9
+	AND $0xfffff, R9, R10
+	ADD R10<<6, R6, R10
+	VLD1 (R10), [V4.B16, V5.B16, V6.B16, V7.B16]
+	WORD $0x4e603c84 // cmge v4.8h, v4.8h, v0.8h
+	WORD $0x4e613ca5 // cmge v5.8h, v5.8h, v1.8h
+	WORD $0x4e623cc6 // cmge v6.8h, v6.8h, v2.8h
+	WORD $0x4e633ce7 // cmge v7.8h, v7.8h, v3.8h
+	VUZP1 V5.B16, V4.B16, V4.B16
+	VAND V8.B16, V4.B16, V4.B16
+	VUZP1 V7.B16, V6.B16, V6.B16
+	VAND V8.B16, V6.B16, V6.B16
+	VADDP V6.B16, V4.B16, V4.B16
+	VADDP V4.B16, V4.B16, V4.B16
+	VADDP V4.B16, V4.B16, V4.B16
+	VMOV V4.S[0], R4
+	ANDS R3, R4
+	ORR R4<<32, R2, R4
+	MOVD R4, (R0)(R1<<3)
+	CINC NE, R1, R1
+	ADD $1, R2
+	SUBS $1, R8
+	BGT token
+	MOVD R1, ret+88(FP)
+	RET
+
+// func prefetch(data []byte)
+TEXT ·prefetch(SB), NOSPLIT, $0-24
+	MOVD data_base+0(FP), R0
+	MOVD data_len+8(FP), R1
+
+line:
+	PRFM (R0), PLDL1KEEP
+	ADD $64, R0
+	SUBS $64, R1
+	BGT line
 	RET

@@ -82,21 +82,80 @@ func TestUnpackEqualsItsTwin(t *testing.T) {
 	}
 }
 
+func randomScores(r *rand.Rand, n int) []Scores {
+	scores := make([]Scores, n)
+	for i := range n * Lanes {
+		scores[i/Lanes][i%Lanes] = int16(r.Uint32())
+	}
+	return scores
+}
+
+func randomTokens(r *rand.Rand, n, centroids int) []Token {
+	tokens := make([]Token, n)
+	for i := range tokens {
+		tokens[i] = NewToken(r.IntN(centroids), r.IntN(16), r.IntN(256))
+	}
+	return tokens
+}
+
+func TestKeepLargestEqualsASort(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 4))
+	for range 100 {
+		rows, want := randomScores(r, 1+r.IntN(60)), make([]Scores, 1+r.IntN(20))
+		rows[r.IntN(len(rows))] = rows[0]
+		empty := slices.Clone(want)
+		for lane := range Lanes {
+			values := slices.Repeat([]int16{math.MinInt16}, len(want))
+			for _, row := range rows {
+				values = append(values, row[lane])
+			}
+			slices.Sort(values)
+			for i := range want {
+				want[i][lane], empty[i][lane] = values[len(values)-1-i], math.MinInt16
+			}
+		}
+		for _, set := range Available() {
+			got := slices.Clone(empty)
+			if set.KeepLargest(got, rows); !slices.Equal(got, want) {
+				t.Fatalf("%s, %d of %d:\n got %v\nwant %v", set.Name, len(want), len(rows), got, want)
+			}
+		}
+	}
+}
+
+func TestReachingFindsEachLanesBestToken(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 5))
+	table := randomScores(r, 70_000)
+	for n := 1; n < 200; n++ {
+		tokens, lanes := randomTokens(r, n, len(table)), r.Uint32()|r.Uint32()
+		var floors Scores
+		portable.MaxRows(&floors, table, tokens)
+		var want []Hit
+		for i, token := range tokens {
+			hit := Hit{Token: uint32(i)}
+			for lane, score := range table[Centroid(token)] {
+				if score == floors[lane] {
+					hit.Lanes |= 1 << lane & lanes
+				}
+			}
+			if hit.Lanes != 0 {
+				want = append(want, hit)
+			}
+		}
+		Prefetch(tokens[:n-1])
+		for _, set := range Available() {
+			if got := set.Reaching(make([]Hit, n), table, tokens, &floors, lanes); !slices.Equal(got, want) {
+				t.Fatalf("%s, %d tokens:\n got %v\nwant %v", set.Name, n, got, want)
+			}
+		}
+	}
+}
+
 func TestMaximaEqualTheirTwins(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
-	random := func(n int) []Scores {
-		scores := make([]Scores, n)
-		for i := range n * Lanes {
-			scores[i/Lanes][i%Lanes] = int16(r.Uint32())
-		}
-		return scores
-	}
-	table := random(70_000) // some numbers reach into a token's upper half
+	table := randomScores(r, 70_000) // some numbers reach into a token's upper half
 	for n := 1; n < 200; n++ {
-		tokens, dots := make([]Token, n), random(n)
-		for i := range tokens {
-			tokens[i] = NewToken(r.IntN(len(table)), r.IntN(16), r.IntN(256))
-		}
+		tokens, dots := randomTokens(r, n, len(table)), randomScores(r, n)
 		var got, want [2]Scores
 		portable.MaxRows(&want[0], table, tokens)
 		portable.MaxScaled(&want[1], table, tokens, dots)

@@ -6,12 +6,14 @@ import "math"
 const MaxWidth = 256
 
 var portable = Set{
-	Name:      "portable",
-	dots:      dotsPortable,
-	unpack2:   func(out, packed []byte, levels *[16]byte) { unpackPortable(out, packed, levels, 2) },
-	unpack4:   func(out, packed []byte, levels *[16]byte) { unpackPortable(out, packed, levels, 4) },
-	maxRows:   maxRowsPortable,
-	maxScaled: maxScaledPortable,
+	Name:        "portable",
+	dots:        dotsPortable,
+	unpack2:     func(out, packed []byte, levels *[16]byte) { unpackPortable(out, packed, levels, 2) },
+	unpack4:     func(out, packed []byte, levels *[16]byte) { unpackPortable(out, packed, levels, 4) },
+	maxRows:     maxRowsPortable,
+	maxScaled:   maxScaledPortable,
+	keepLargest: keepLargestPortable,
+	reaching:    reachingPortable,
 }
 
 // dotsPortable keeps four rows in one 64-bit word, so a multiplication does the
@@ -69,4 +71,34 @@ func maxScaledPortable(best *Scores, table []Scores, tokens []Token, dots []Scor
 			best[r] = int16(max(int32(best[r]), min(sum, math.MaxInt16)))
 		}
 	}
+}
+
+func keepLargestPortable(top, rows []Scores) {
+	for i := range rows {
+		for r, v := range &rows[i] {
+			at := len(top)
+			for ; at > 0 && top[at-1][r] < v; at-- {
+				if at < len(top) {
+					top[at][r] = top[at-1][r]
+				}
+			}
+			if at < len(top) {
+				top[at][r] = v
+			}
+		}
+	}
+}
+
+func reachingPortable(hits []Hit, table []Scores, tokens []Token, floors *Scores, lanes uint32) (found int) {
+	for i, t := range tokens {
+		var below uint32
+		for r, s := range &table[Centroid(t)] {
+			below |= uint32(int32(s)-int32(floors[r])) >> 31 << r
+		}
+		if reached := lanes &^ below; reached != 0 {
+			hits[found] = Hit{uint32(i), reached}
+			found++
+		}
+	}
+	return found
 }

@@ -3,8 +3,8 @@ package kernel
 import "golang.org/x/sys/cpu"
 
 var (
-	avx512 = Set{"avx512-vnni", dotsAVX512, unpack2AVX512, unpack4AVX512, maxRowsAVX512, maxScaledAVX512}
-	avx2   = Set{"avx2", dotsAVX2, unpack2AVX2, unpack4AVX2, maxRowsAVX2, maxScaledAVX2}
+	avx512 = Set{"avx512-vnni", dotsAVX512, unpack2AVX512, unpack4AVX512, maxRowsAVX512, maxScaledAVX512, keepLargestAVX512, reachingAVX512}
+	avx2   = Set{"avx2", dotsAVX2, unpack2AVX2, unpack4AVX2, maxRowsAVX2, maxScaledAVX2, keepLargestAVX2, reachingAVX2}
 )
 
 func accelerated() []*Set {

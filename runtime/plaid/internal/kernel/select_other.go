@@ -3,3 +3,5 @@
 package kernel
 
 func accelerated() []*Set { return nil }
+
+func prefetch([]byte) {}

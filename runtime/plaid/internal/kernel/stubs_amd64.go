@@ -18,6 +18,15 @@ func maxRowsAVX2(best *[32]int16, table [][32]int16, tokens []uint32)
 func maxScaledAVX2(best *[32]int16, table [][32]int16, tokens []uint32, dots [][32]int16)
 
 //go:noescape
+func keepLargestAVX2(top [][32]int16, rows [][32]int16)
+
+//go:noescape
+func reachingAVX2(hits []struct {
+	Token uint32
+	Lanes uint32
+}, table [][32]int16, tokens []uint32, floors *[32]int16, lanes uint32) int
+
+//go:noescape
 func dotsAVX512(out [][32]int16, vectors []byte, query []int8, bias *[32]int16)
 
 //go:noescape
@@ -31,3 +40,15 @@ func maxRowsAVX512(best *[32]int16, table [][32]int16, tokens []uint32)
 
 //go:noescape
 func maxScaledAVX512(best *[32]int16, table [][32]int16, tokens []uint32, dots [][32]int16)
+
+//go:noescape
+func keepLargestAVX512(top [][32]int16, rows [][32]int16)
+
+//go:noescape
+func reachingAVX512(hits []struct {
+	Token uint32
+	Lanes uint32
+}, table [][32]int16, tokens []uint32, floors *[32]int16, lanes uint32) int
+
+//go:noescape
+func prefetch(data []byte)

@@ -16,3 +16,12 @@ func maxRowsNEON(best *Scores, table []Scores, tokens []Token)
 
 //go:noescape
 func maxScaledNEON(best *Scores, table []Scores, tokens []Token, dots []Scores)
+
+//go:noescape
+func keepLargestNEON(top []Scores, rows []Scores)
+
+//go:noescape
+func reachingNEON(hits []Hit, table []Scores, tokens []Token, floors *Scores, lanes uint32) int
+
+//go:noescape
+func prefetch(data []byte)

@@ -48,6 +48,8 @@ func (a *arm) sdot(sum, rows, v vec) {
 }
 
 func (a *arm) smax(to, n, m vec)  { a.word(0x4e606400, "smax v%d.8h, v%d.8h, v%d.8h", to, n, m) }
+func (a *arm) smin(to, n, m vec)  { a.word(0x4e606c00, "smin v%d.8h, v%d.8h, v%d.8h", to, n, m) }
+func (a *arm) cmge(to, n, m vec)  { a.word(0x4e603c00, "cmge v%d.8h, v%d.8h, v%d.8h", to, n, m) }
 func (a *arm) sqadd(to, n, m vec) { a.word(0x4e600c00, "sqadd v%d.8h, v%d.8h, v%d.8h", to, n, m) }
 
 // sqrdmulh gives (n*m + 1<<14) >> 15.
@@ -55,8 +57,10 @@ func (a *arm) sqrdmulh(to, n, m vec) {
 	a.word(0x6e60b400, "sqrdmulh v%d.8h, v%d.8h, v%d.8h", to, n, m)
 }
 
-// begin starts a function whose parameters are slices and pointers, each with its own type.
-func (a *arm) begin(name, parameters string) {
+func (a *arm) begin(name, parameters string) { a.beginWith(name+"NEON", parameters, "") }
+
+// beginWith starts a function. Each parameter has its own type, and all but slices take a word.
+func (a *arm) beginWith(name, parameters, result string) {
 	a.offsets, a.taken = map[string]int{}, 0
 	size := 0
 	for parameter := range strings.SplitSeq(parameters, ", ") {
@@ -66,9 +70,12 @@ func (a *arm) begin(name, parameters string) {
 			size += 16
 		}
 	}
-	signature := fmt.Sprintf("func %sNEON(%s)", name, parameters)
+	signature := fmt.Sprintf("func %s(%s)", name, parameters)
+	if result != "" {
+		signature, a.offsets["ret"], size = signature+" "+result, size, size+8
+	}
 	fmt.Fprintf(&a.stubs, "\n//go:noescape\n%s\n", signature)
-	fmt.Fprintf(&a.text, "\n// %s\nTEXT ·%sNEON(SB), NOSPLIT, $0-%d\n", signature, name, size)
+	fmt.Fprintf(&a.text, "\n// %s\nTEXT ·%s(SB), NOSPLIT, $0-%d\n", signature, name, size)
 }
 
 // register returns a general register that the function has not used.

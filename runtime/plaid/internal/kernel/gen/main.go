@@ -19,6 +19,8 @@ const (
 	centroidStep = 1088
 )
 
+const cacheLine = 64
+
 // isa is an instruction set, told apart by the size of its vectors.
 type isa struct {
 	suffix string
@@ -32,7 +34,10 @@ func main() {
 		s.unpack("unpack4", 4)
 		s.maxRows()
 		s.maxScaled()
+		s.keepLargest()
+		s.reaching()
 	}
+	prefetch()
 	build.Generate()
 	if err := writeNEON(); err != nil {
 		log.Fatal(err)
@@ -94,9 +99,11 @@ func (s isa) splat(pattern uint32) reg.VecVirtual {
 }
 
 // begin starts a function. Its parameters may use package kernel's aliases.
-func (s isa) begin(name, parameters string) {
-	aliases := strings.NewReplacer("Scores", "[32]int16", "Token", "uint32")
-	build.TEXT(name+s.suffix, build.NOSPLIT, "func("+aliases.Replace(parameters)+")")
+func (s isa) begin(name, parameters string) { s.beginWith(name, parameters, "") }
+
+func (s isa) beginWith(name, parameters, result string) {
+	aliases := strings.NewReplacer("Scores", "[32]int16", "Token", "uint32", "Hit", "struct{ Token, Lanes uint32 }")
+	build.TEXT(name+s.suffix, build.NOSPLIT, "func("+aliases.Replace(parameters)+") "+result)
 	build.Pragma("noescape")
 }
 

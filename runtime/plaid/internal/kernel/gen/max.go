@@ -6,28 +6,34 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// overTokens keeps the largest of what score gives for each token, and stores
-// it in best. score is handed the token and its centroid's row of the table,
-// and returns an operand for each vector of that row.
-func (s isa) overTokens(score func(token op.Mem, row []op.Op) []op.Op) {
+// eachRow hands body each token, and the vectors of its centroid's row of the table.
+func (s isa) eachRow(body func(token op.Mem, row []op.Op)) {
 	table, tokens, count := base("table"), base("tokens"), length("tokens")
-	best := make([]reg.VecVirtual, scoresBytes/s.bytes)
-	for i := range best {
-		best[i] = s.splat(0x8000_8000)
-	}
 	repeat("token", count, 1, func() {
 		offset := build.GP64()
 		build.MOVL(at(tokens, 0), offset.As32())
 		build.ANDL(op.U32(centroidMask), offset.As32())
 		build.SHLQ(op.U8(6), offset)
 		var row []op.Op
-		for i := range best {
+		for i := range scoresBytes / s.bytes {
 			row = append(row, op.Mem{Base: table, Index: offset, Scale: 1, Disp: i * s.bytes})
 		}
-		for i, v := range score(at(tokens, 0), row) {
+		body(at(tokens, 0), row)
+		build.ADDQ(op.U8(4), tokens)
+	})
+}
+
+// overTokens stores in best the largest of what score gives for each token: an
+// operand for each vector of its row.
+func (s isa) overTokens(score func(token op.Mem, row []op.Op) []op.Op) {
+	best := make([]reg.VecVirtual, scoresBytes/s.bytes)
+	for i := range best {
+		best[i] = s.splat(0x8000_8000)
+	}
+	s.eachRow(func(token op.Mem, row []op.Op) {
+		for i, v := range score(token, row) {
 			build.VPMAXSW(v, best[i], best[i])
 		}
-		build.ADDQ(op.U8(4), tokens)
 	})
 	out := pointer("best")
 	for i, v := range best {
