@@ -29,7 +29,7 @@ var corpora = map[string][]share{
 
 // passageTexts cuts the corpus as an index would. It drops repeats, which would tie.
 func (b *bench) passageTexts(ctx context.Context) (texts []string, err error) {
-	if corpora[b.corpus] == nil || b.thin < 1 {
+	if b.thin < 1 {
 		return nil, fmt.Errorf("cannot take one passage in %d of the corpus %q", b.thin, b.corpus)
 	}
 	seen := map[string]bool{}

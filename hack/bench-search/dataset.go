@@ -52,7 +52,11 @@ func (b *bench) dataset(ctx context.Context) (d dataset, err error) {
 	if err = errors.Join(err, pairsErr); err != nil {
 		return d, err
 	}
-	source, err := model.ParseSource(b.model)
+	encoder, err := b.encoder(ctx)
+	if err != nil {
+		return d, err
+	}
+	source, err := model.ParseSource(encoder)
 	if err != nil {
 		return d, err
 	}
@@ -65,8 +69,8 @@ func (b *bench) dataset(ctx context.Context) (d dataset, err error) {
 		return d, err
 	}
 	defer m.Close()
-	if b.width < plaid.MinWidth || b.width > m.Retriever().Width() || len(texts) < k {
-		return d, fmt.Errorf("cannot search %d passages at width %d, with an encoder of width %d", len(texts), b.width, m.Retriever().Width())
+	if len(texts) < k {
+		return d, fmt.Errorf("cannot search only %d passages", len(texts))
 	}
 	d.Dir = filepath.Join(b.work, nameOf(m.Retriever().Digest(), texts, pairs, b.width, tuningQueries, heldQueries))
 	return kept(filepath.Join(d.Dir, "dataset"), func() (dataset, error) {

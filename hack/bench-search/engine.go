@@ -30,6 +30,8 @@ type reply struct {
 	Seconds []float64 `json:"seconds"`
 	// Found has the numbers of each query's k best passages.
 	Found [][]int `json:"found"`
+	// Busy is a build's CPU time over the number of cores. The runner does not set it.
+	Busy float64 `json:"busy,omitempty"`
 }
 
 // setting is search parameters, by the engine's own names. Nil is its defaults.

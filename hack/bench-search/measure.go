@@ -54,10 +54,10 @@ func (c curve) promising() (kept curve) {
 
 // figures are an engine's. The arrays are for short and long queries.
 type figures struct {
-	name                    string
+	*session
 	build, open, bytesToken float64
 	curves                  [2]curve
-	// perSecond is on all cores, at the curve's point for usualRecall.
+	// perSecond is on all cores, at the curve's point for the lower level. It is zero for a peer that is far behind.
 	perSecond [2]float64
 }
 
@@ -104,25 +104,29 @@ func (s *session) build(ctx context.Context) (reply, error) {
 			return reply{}, err
 		}
 		answer, err := s.ask(ctx, "build", s.Passages, nil)
-		if err = cmp.Or(err, s.restart(1)); err != nil && ctx.Err() != nil {
-			err = context.Cause(ctx)
+		builder := s.runner
+		if err = cmp.Or(err, s.restart(1)); err != nil {
+			return answer, cmp.Or(context.Cause(ctx), err)
 		}
-		return answer, err
+		answer.Busy = (builder.cmd.ProcessState.UserTime() + builder.cmd.ProcessState.SystemTime()).Seconds() / float64(runtime.NumCPU())
+		return answer, nil
 	})
+}
+
+func (s *session) each(ctx context.Context, q queries, with setting) (point, error) {
+	answer, err := s.ask(ctx, "each", q.vectors, with)
+	if err != nil {
+		return point{}, err
+	}
+	slices.Sort(answer.Seconds)
+	p := point{with, q.recall(answer.Found), answer.Seconds[len(answer.Seconds)/2]}
+	log.Printf("%s: %s: %.3f in %s with %v", s.name, filepath.Base(q.Path), p.Recall, ms(p.Seconds), with)
+	return p, nil
 }
 
 func (s *session) try(ctx context.Context, q queries, settings []setting) (c curve, err error) {
 	for _, with := range settings {
-		p, err := kept(filepath.Join(s.dir, nameOf(q.Path, with)), func() (point, error) {
-			answer, err := s.ask(ctx, "each", q.vectors, with)
-			if err != nil {
-				return point{}, err
-			}
-			slices.Sort(answer.Seconds)
-			p := point{with, q.recall(answer.Found), answer.Seconds[len(answer.Seconds)/2]}
-			log.Printf("%s: %s: %.3f in %s with %v", s.name, filepath.Base(q.Path), p.Recall, ms(p.Seconds), with)
-			return p, nil
-		})
+		p, err := kept(filepath.Join(s.dir, nameOf(q.Path, with)), func() (point, error) { return s.each(ctx, q, with) })
 		if err != nil {
 			return nil, err
 		}
@@ -147,23 +151,9 @@ func (s *session) curve(ctx context.Context, size int) (curve, error) {
 	return s.try(ctx, s.Held[size], settings)
 }
 
-// perSecond is the best of as many passes as start within two seconds.
-func (s *session) perSecond(ctx context.Context, q queries, with setting) (float64, error) {
-	return kept(filepath.Join(s.dir, nameOf("batch", q.Path, with)), func() (rate float64, err error) {
-		for spent := 0.0; spent < 2; {
-			answer, err := s.ask(ctx, "batch", q.vectors, with)
-			if err != nil {
-				return 0, err
-			}
-			spent, rate = spent+answer.Seconds[0], max(rate, float64(len(q.Lengths))/answer.Seconds[0])
-		}
-		return rate, nil
-	})
-}
-
 // measure keeps its index and its figures in a folder of parent.
 func (b *bench) measure(ctx context.Context, e engine, d dataset, parent string) (f figures, err error) {
-	s := session{engine: e, dataset: d, dir: filepath.Join(parent, e.name), threads: runtime.NumCPU()}
+	s := &session{engine: e, dataset: d, dir: filepath.Join(parent, e.name), threads: runtime.NumCPU()}
 	if s.program, err = e.program(ctx); err != nil {
 		return f, err
 	}
@@ -190,17 +180,12 @@ func (b *bench) measure(ctx context.Context, e engine, d dataset, parent string)
 	if err != nil {
 		return f, err
 	}
-	f = figures{name: e.name, build: built.Seconds[0], open: opened.Seconds[0], bytesToken: float64(size) / float64(d.Passages.rows())}
+	f = figures{session: s, build: built.Seconds[0], open: opened.Seconds[0], bytesToken: float64(size) / float64(d.Passages.rows())}
+	if e.tool != "" { // a peer is taken to use all cores perfectly, so a busy machine cannot flatter us
+		f.build = min(f.build, built.Busy)
+	}
 	for size := range f.curves {
 		if f.curves[size], err = s.curve(ctx, size); err != nil {
-			return f, err
-		}
-	}
-	if err := s.restart(runtime.NumCPU()); err != nil {
-		return f, err
-	}
-	for size, c := range f.curves {
-		if f.perSecond[size], err = s.perSecond(ctx, d.Held[size], c.at(usualRecall).Setting); err != nil {
 			return f, err
 		}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,8 +15,25 @@ func TestAPeerIsComparedAtItsFastestSettingForARecall(t *testing.T) {
 
 	poor := curve{{nil, 0.4, 1}, {nil, 0.6, 2}}
 	assert.Equal(t, poor[1:], poor.promising())
-	all := []figures{{name: "fast but poor", curves: [2]curve{poor}}, {name: "good", curves: [2]curve{c}}}
-	assert.Equal(t, "good", least(all, 0, 0.90, func(f figures) float64 { return f.curves[0].at(0.90).Seconds }).name)
+	all := []figures{{build: 1, curves: [2]curve{poor}}, {build: 2, curves: [2]curve{c}}}
+	assert.Equal(t, all[1], least(all, 0, 0.90, func(f figures) float64 { return f.curves[0].at(0.90).Seconds }))
+}
+
+func TestTheFinalsHaveOurDefaultAndEachSettingNearTheFastest(t *testing.T) {
+	with := func(name string) setting { return setting{name: true} }
+	both := func(c ...point) figures { return figures{curves: [2]curve{c, c}} }
+	our := both(point{nil, 0.96, 1}, point{with("exact"), 0.97, 9})
+	peers := []figures{
+		both(point{with("short"), 0.89, 1}, point{with("fastest"), 0.90, 3}, point{with("slow"), 0.92, 7}),
+		both(point{with("near"), 0.91, 5}, point{with("highest"), 0.93, 20}),
+	}
+	var got []string
+	for _, f := range finalists(&our, peers) {
+		if f.size == 0 {
+			got = append(got, fmt.Sprint(f.Setting, " ", f.usual))
+		}
+	}
+	assert.Equal(t, []string{"defaults true", "fastest:true true", "near:true true", "highest:true false"}, got)
 }
 
 func TestRecallCountsEachTruePassageOnceAmongTheFirstTen(t *testing.T) {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-
-	"unirvqa.io/unirvqa/runtime/model"
 )
 
 func ms(seconds float64) string { return fmt.Sprintf("%.2f ms", 1000*seconds) }
@@ -19,15 +17,17 @@ func (b *bench) describe(all []figures) {
 			for _, p := range c {
 				b.Note("  "+rowsOf(size)+", one thread", "%.3f in %s with %v", p.Recall, ms(p.Seconds), p.Setting)
 			}
-			b.Note("  "+rowsOf(size)+", all cores", "%.3f at %.0f a second", c.at(usualRecall).Recall, f.perSecond[size])
+			if f.perSecond[size] > 0 {
+				b.Note("  "+rowsOf(size)+", all cores", "%.0f a second", f.perSecond[size])
+			}
 		}
 	}
 }
 
 // byDefault is the only point of ours that counts, since a user sets nothing.
-func (f figures) byDefault(size int) point {
+func (f figures) byDefault(size int) *point {
 	c := f.curves[size]
-	return c[slices.IndexFunc(c, func(p point) bool { return p.Setting == nil })]
+	return &c[slices.IndexFunc(c, func(p point) bool { return p.Setting == nil })]
 }
 
 // least returns the engine that has the least of a figure, among those that reach a recall.
@@ -36,17 +36,22 @@ func least(all []figures, size int, recall float64, figure func(figures) float64
 	return slices.MinFunc(reaching, func(a, b figures) int { return cmp.Compare(figure(a), figure(b)) })
 }
 
+// levels are the two recalls at which engines are compared, and the peer that reaches the second.
+func levels(peers []figures, size int) (usual, highest float64, top figures) {
+	top = least(peers, size, 0, func(f figures) float64 { return -f.curves[size].highest().Recall })
+	highest = top.curves[size].highest().Recall
+	return min(usualRecall, highest), highest, top
+}
+
 func (b *bench) judge(four, two figures, others []figures) {
 	// Fixed figures are set for the widest vectors, and those of size and opening for the large corpus.
-	wide := b.width == 128
+	wide := b.width == fullWidth
 	builder := least(others, 0, 0, func(f figures) float64 { return f.build })
 	lossless := true
 	for size := range four.curves {
 		our, rows := four.byDefault(size), rowsOf(size)
 		lossless = lossless && our.Recall >= builder.curves[size].highest().Recall
-		top := least(others, size, 0, func(f figures) float64 { return -f.curves[size].highest().Recall })
-		highest := top.curves[size].highest().Recall
-		usual := min(usualRecall, highest)
+		usual, highest, top := levels(others, size)
 		for _, level := range []float64{usual, highest} {
 			latency := func(f figures) float64 { return f.curves[size].at(level).Seconds }
 			peer := least(others, size, level, latency)
@@ -60,7 +65,7 @@ func (b *bench) judge(four, two figures, others []figures) {
 			fmt.Sprintf("%.0f a second: %.1f times", ourRate, ourRate/rate), fmt.Sprintf("%.0f", 4*rate), our.Recall >= usual && ourRate >= 4*rate)
 		recall := fmt.Sprintf("%.3f", our.Recall)
 		b.Check(rows+", recall@10, against "+top.name, recall, fmt.Sprintf("above %.3f", highest), our.Recall > highest)
-		if wide && b.model == model.Base {
+		if wide && b.corpus == "small" {
 			b.Check(rows+", recall@10", recall, "0.96", our.Recall >= 0.96)
 		}
 	}

@@ -25,7 +25,8 @@ class Peer(Protocol):
 
 
 def answer(peer: Peer, request: dict[str, Any]) -> dict[str, Any]:
-    values = np.fromfile(request["vectors"], dtype="<f4").reshape(-1, request["width"])
+    # Mapped, so that the vectors of the large corpus take none of the memory that a build needs.
+    values = np.asarray(np.memmap(request["vectors"], dtype="<f4", mode="c")).reshape(-1, request["width"])
     lengths, index, setting = request["lengths"], request["index"], request["setting"] or {}
     seconds: list[float] = []
     found: list[list[int]] = []
