@@ -12,6 +12,8 @@ const (
 	finalRounds = 3
 	// A peer's setting is timed again if it was within this factor of the fastest at a level.
 	finalSlack = 2
+	// A setting that takes longer than this many seconds a query has one round, which is long enough.
+	slowQuery = 0.04
 )
 
 // finalist is a point of an engine's curve for one size of query.
@@ -60,6 +62,9 @@ func finals(ctx context.Context, our *figures, peers []figures) (err error) {
 		}
 	}
 	rounds(1, func(f finalist) error {
+		if f.Seconds > slowQuery && !math.IsInf(f.Seconds, 1) {
+			return nil
+		}
 		p, err := f.each(ctx, f.Held[f.size], f.Setting)
 		f.Seconds = min(f.Seconds, p.Seconds)
 		return err
