@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -43,6 +44,7 @@ func TestShardedBuildOutlastsItsJobsAndAChangeOfSource(t *testing.T) {
 
 	job, _ = w.step(jobspec.StepEncode, job)
 	require.Equal(t, []any{batchv1.IndexedCompletion, int32(2)}, []any{*job.Spec.CompletionMode, *job.Spec.Completions})
+	w.node.mustAddPod(job, corev1.PodStatus{Phase: corev1.PodRunning}) // a Job with none is soon reported as stuck
 	for shard := range 2 {
 		progress := jobspec.Progress{Stage: "encoding", Done: 10 + shard, Total: 100}
 		require.NoError(t, w.store.Job(w.uid, string(job.UID)).WriteRecord(w.ctx, artifact.Progress.Of(shard), progress))

@@ -5,6 +5,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"unirvqa.io/unirvqa/api/v1alpha1"
 	"unirvqa.io/unirvqa/controllers/workload"
@@ -29,4 +33,16 @@ func TestTrainedWeightsReachAnEndpointThroughReindexAndGate(t *testing.T) {
 	require.NotEqual(t, first.Generations, second.Generations)
 	require.Equal(t, imported.Encoders, w.indexes()[0].Encoders)
 	w.until("the pods run it", func() bool { return workload.Model(w.deployment(ep.name)) == second.Model })
+}
+
+func TestTheTrainingJobIsAdmittedToARestrictedNamespace(t *testing.T) {
+	w := newWorld(t)
+	data, err := os.ReadFile("../config/examples/train.yaml")
+	require.NoError(t, err)
+	var job batchv1.Job
+	require.NoError(t, yaml.UnmarshalStrict(data, &job))
+	pod := &corev1.Pod{ObjectMeta: job.ObjectMeta, Spec: job.Spec.Template.Spec}
+	for _, object := range []client.Object{&job, pod} {
+		require.NoError(t, w.client.Create(w.ctx, object, client.DryRunAll))
+	}
 }
