@@ -10,9 +10,10 @@ import (
 
 // plan sizes the stages of a search by rank.
 type plan struct {
-	whole  int // up to this many passages are all rescored
-	probes int // lists walked for each query row
-	walked int // the most passages that are kept after the walk
+	whole    int // up to this many passages are all rescored
+	probes   int // lists walked for each query row
+	walked   int // the most passages that are kept after the walk
+	rescored int // and the most after the estimate
 	// patience is how many candidates are tried after the last that came near the results.
 	patience int
 	// caution multiplies the margins by which a candidate is given up.
@@ -42,6 +43,7 @@ func (c *Codebook) planFor(k, passages, tables int) plan {
 		patience: int(float64(192+2*k) * math.Pow(growth, 0.25) * depth),
 		caution:  math.Pow(min(growth, 20), 0.1) * math.Sqrt(depth),
 	}
+	p.rescored = p.walked / 12
 	// In a short query one row can decide, and each candidate costs half as much.
 	if tables == 1 {
 		p.caution *= 1.4
@@ -119,6 +121,7 @@ func (s *search) narrow(ctx context.Context, opts SearchOptions) error {
 	if err := s.sift(ctx, k, plan); err != nil {
 		return err
 	}
+	s.candidates = best(s.candidates, plan.rescored)
 	return s.rescoreLikely(ctx, k, plan.caution)
 }
 
