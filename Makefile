@@ -36,7 +36,7 @@ dist: ## Pack the program and ONNX Runtime's library for this platform into dist
 	cp README.md dist/unirvqa-$(PLATFORM)/
 	tar -C dist -czf dist/unirvqa-$(PLATFORM).tar.gz unirvqa-$(PLATFORM)
 
-bench-search: ## Hold default search against exact search and four peers, which it installs (6 GB)
+bench-search: ## Hold default search against exact search and four peers, which it installs (6 GB); it takes hours
 	go run ./hack/bench-search -data $(DATA)
 
 bench-answer: build ## Hold encoding, answers and 16 callers against PyTorch, which it installs
