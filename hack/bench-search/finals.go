@@ -30,8 +30,8 @@ func finalists(our *figures, peers []figures) (all []finalist) {
 		all = append(all, finalist{our, our.byDefault(size), size, true})
 		usual, highest, _ := levels(peers, size)
 		contends := func(p *point, level float64) bool {
-			latency := func(f figures) float64 { return f.curves[size].at(level).Seconds }
-			return p.Recall >= level && p.Seconds <= finalSlack*latency(least(peers, size, level, latency))
+			_, seconds := fastest(peers, size, level)
+			return p.Recall >= level && p.Seconds <= finalSlack*seconds
 		}
 		for i := range peers {
 			for j := range peers[i].curves[size] {

@@ -36,6 +36,13 @@ func least(all []figures, size int, recall float64, figure func(figures) float64
 	return slices.MinFunc(reaching, func(a, b figures) int { return cmp.Compare(figure(a), figure(b)) })
 }
 
+// fastest returns the peer that reaches a recall soonest, and its time.
+func fastest(peers []figures, size int, recall float64) (peer figures, seconds float64) {
+	latency := func(f figures) float64 { return f.curves[size].at(recall).Seconds }
+	peer = least(peers, size, recall, latency)
+	return peer, latency(peer)
+}
+
 // levels are the two recalls at which engines are compared, and the peer that reaches the second.
 func levels(peers []figures, size int) (usual, highest float64, top figures) {
 	top = least(peers, size, 0, func(f figures) float64 { return -f.curves[size].highest().Recall })
@@ -53,11 +60,10 @@ func (b *bench) judge(four, two figures, others []figures) {
 		lossless = lossless && our.Recall >= builder.curves[size].highest().Recall
 		usual, highest, top := levels(others, size)
 		for _, level := range []float64{usual, highest} {
-			latency := func(f figures) float64 { return f.curves[size].at(level).Seconds }
-			peer := least(others, size, level, latency)
+			peer, seconds := fastest(others, size, level)
 			b.Check(fmt.Sprintf("%s, one thread, recall %.3f, against %s", rows, level, peer.name),
-				fmt.Sprintf("%s: %.1f times as fast", ms(our.Seconds), latency(peer)/our.Seconds), ms(latency(peer)/4),
-				our.Recall >= level && our.Seconds <= latency(peer)/4)
+				fmt.Sprintf("%s: %.1f times as fast", ms(our.Seconds), seconds/our.Seconds), ms(seconds/4),
+				our.Recall >= level && our.Seconds <= seconds/4)
 		}
 		peer := least(others, size, usual, func(f figures) float64 { return -f.perSecond[size] })
 		ourRate, rate := four.perSecond[size], peer.perSecond[size]

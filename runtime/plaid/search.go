@@ -79,10 +79,7 @@ func (s *search) scoreCentroids(query Matrix, scale float64) {
 	for i := range s.tables {
 		t := &s.tables[i]
 		t.reset(query.Width)
-		for r := i * kernel.Lanes; r < min((i+1)*kernel.Lanes, query.Rows); r++ {
-			roundRow(t.values[:query.Width], query.Row(r), scale)
-			t.addRow(t.values[:query.Width])
-		}
+		t.addRows(func(to []int8, r int) { roundRow(to, query.Row(r), scale) }, i*kernel.Lanes, min((i+1)*kernel.Lanes, query.Rows))
 		t.fill(s.codebook, s.set)
 		s.trace.Centroids.MultiplyAdds += len(s.codebook.centroids) * kernel.Lanes
 		s.trace.Centroids.Bytes += len(s.codebook.centroids)
