@@ -59,7 +59,7 @@ func (q *Inquiry) Answer(ctx context.Context, settings Settings) (*Result, error
 		return nil, err
 	}
 	e := q.engine
-	result := &Result{Passages: []Passage{}, Recognition: Recognition{Matches: []Match{}}, Release: e.release}
+	result := &Result{Form: Short, Passages: []Passage{}, Recognition: Recognition{Matches: []Match{}}, Release: e.release}
 	clock := newStopwatch(&result.Timings)
 	if result.Guess, err = q.begin(ctx, clock); err != nil {
 		return nil, err

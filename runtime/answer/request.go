@@ -57,6 +57,10 @@ type Settings struct {
 	// Threshold is the confidence at which Adaptive keeps a guess without
 	// retrieving. Nil takes the model's own.
 	Threshold *float64 `json:"threshold,omitempty"`
+	// MinConfidence declines an answer of less confidence.
+	MinConfidence float64 `json:"minConfidence,omitempty"`
+	// GroundedOnly declines an answer that no passage gave.
+	GroundedOnly bool `json:"groundedOnly,omitempty"`
 }
 
 // Resolved checks s and fills in the mode and the number of passages.
@@ -74,14 +78,23 @@ func (s Settings) Resolved() (Settings, error) {
 	if t := s.Threshold; t != nil && !(*t >= 0 && *t <= 1) {
 		return s, fmt.Errorf("%w: threshold is %v; use 0 to 1", ErrInvalid, *t)
 	}
+	if !(s.MinConfidence >= 0 && s.MinConfidence <= 1) {
+		return s, fmt.Errorf("%w: minConfidence is %v; use 0 to 1", ErrInvalid, s.MinConfidence)
+	}
+	if s.GroundedOnly && s.Mode == Never {
+		return s, fmt.Errorf("%w: groundedOnly with the retrieval mode never could give no answer", ErrInvalid)
+	}
 	return s, nil
 }
 
 // Request is one question about one photo.
 type Request struct {
 	// Image holds the photo's file as it was saved.
-	Image    []byte
+	Image []byte
+	// Question may be empty, which asks for the record of what the photo shows.
 	Question string
+	// Caption describes the photo, in place of the model's own words for it.
+	Caption  string
 	Settings Settings
 	// Exact scores every passage, if it retrieves.
 	Exact bool

@@ -4,13 +4,22 @@ import "unirvqa.io/unirvqa/runtime/document"
 
 // Result is an answer with its evidence.
 type Result struct {
-	Answer     string  `json:"answer"`
+	// Answer is empty if it was declined.
+	Answer string `json:"answer"`
+	Form   Form   `json:"form" enum:"short,passage,record"`
+	// Confidence is the chance that the answer is right, even if it was declined.
 	Confidence float64 `json:"confidence"`
+	// Declined says in a sentence why the settings allow no answer, if they do not.
+	Declined string `json:"declined,omitempty"`
 	// Retrieved says that the knowledge was searched.
-	Retrieved bool `json:"retrieved"`
-	// Grounded says that a passage gave the answer.
-	Grounded bool  `json:"grounded"`
-	Guess    Guess `json:"guess"`
+	Retrieved  bool       `json:"retrieved"`
+	Reflection Reflection `json:"reflection"`
+	// Grounded says that a passage gave the answer, and Support then quotes it.
+	Grounded bool     `json:"grounded"`
+	Support  *Support `json:"support,omitempty"`
+	Guess    Guess    `json:"guess"`
+	// Graph is set by the architecture kbcen.
+	Graph *GraphTrace `json:"graph,omitempty"`
 	// Subject is what the photo was taken to show, by its name in the knowledge.
 	Subject string `json:"subject,omitempty"`
 	Recognition
@@ -18,6 +27,39 @@ type Result struct {
 	// Release names the model and knowledge that answered.
 	Release string  `json:"release"`
 	Timings Timings `json:"timings"`
+}
+
+// Form says what an answer is.
+type Form string
+
+// The forms of an answer.
+const (
+	Short        Form = "short"   // a few words
+	WholePassage Form = "passage" // the best passage, for an open question
+	Record       Form = "record"  // what the knowledge has on the photo's subject, for no question
+)
+
+// Reflection says why the knowledge was searched, or was not.
+type Reflection struct {
+	// Threshold is the confidence at which Adaptive would keep the guess.
+	Threshold float64 `json:"threshold"`
+	// Reason is a sentence for people.
+	Reason string `json:"reason"`
+}
+
+// Support is the sentence or table row that an answer came from.
+type Support struct {
+	// Passage is the id of one of the result's passages.
+	Passage string `json:"passage"`
+	Text    string `json:"text"`
+	// Marks are the words of Text that gave the answer.
+	Marks []Span `json:"marks"`
+}
+
+// Span is a part of a text, in Unicode code points from 0. End is past its last.
+type Span struct {
+	Start int `json:"start"`
+	End   int `json:"end"`
 }
 
 // SearchResult is the outcome of a search.
@@ -68,6 +110,9 @@ type Passage struct {
 	document.Place
 	Link     string            `json:"link,omitempty"`
 	Metadata map[string]string `json:"metadata,omitempty"`
+	Triple   *document.Triple  `json:"triple,omitempty"`
+	// Matched are the words of Text that the question or the photo's subject has too.
+	Matched []Span `json:"matched,omitempty"`
 	// Answer is what the reader made of the passage, if it was read.
 	Answer string `json:"answer,omitempty"`
 }
@@ -81,5 +126,6 @@ type Timings struct {
 	Query  float64 `json:"query"` // encoding the query
 	Search float64 `json:"search"`
 	Read   float64 `json:"read"`
+	Graph  float64 `json:"graph,omitempty"` // cutting the graph, and reasoning over it
 	Total  float64 `json:"total"`
 }

@@ -68,7 +68,7 @@ func passages(hits []hit) []Passage {
 	for i, h := range hits {
 		out[i] = Passage{
 			ID: h.ID, Source: h.Source, Title: h.Title, Heading: h.Heading, Text: h.Text, Score: float64(h.Score),
-			Sheet: h.Sheet, Place: h.Place, Link: h.Link, Metadata: h.Metadata,
+			Sheet: h.Sheet, Place: h.Place, Link: h.Link, Metadata: h.Metadata, Triple: h.Triple,
 		}
 	}
 	return out

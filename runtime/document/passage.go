@@ -27,6 +27,15 @@ type Passage struct {
 	Place
 	// Metadata is what requests filter on. It is not encoded.
 	Metadata map[string]string `json:"metadata,omitempty"`
+	// Triple is set if Text is the sentence for an edge of a graph.
+	Triple *Triple `json:"triple,omitempty"`
+}
+
+// Triple is an edge of a knowledge graph, in its source's own words.
+type Triple struct {
+	Head     string `json:"head"`
+	Relation string `json:"relation"`
+	Tail     string `json:"tail"`
 }
 
 // Place is where a passage starts in its file, counted from 1. At most one field
