@@ -57,6 +57,28 @@ type Posed interface {
 type Generation struct {
 	Text        string
 	Probability float64
-	// Alternatives are other likely first words, likeliest first.
-	Alternatives []string
+	// Openings are the first words that the model thought possible, likeliest first.
+	Openings []Opening
+}
+
+// Opening is a word, or the start of one, with the chance that an answer begins so.
+type Opening struct {
+	Word        string
+	Probability float64
+}
+
+// Other first words are alternatives if they are among the likeliest few, and likely enough.
+const (
+	maxAlternatives     = 3
+	alternativeMinShare = 0.03
+)
+
+// Alternatives are the likely first words that the model did not take.
+func (g Generation) Alternatives() (words []string) {
+	for i, o := range g.Openings {
+		if i > 0 && i <= maxAlternatives && o.Probability >= alternativeMinShare {
+			words = append(words, o.Word)
+		}
+	}
+	return words
 }

@@ -43,7 +43,7 @@ func (e *Engine) identify(ctx context.Context, sight Sight, guess Generation, fi
 		return subject{}, err
 	}
 	s := subject{name: name}
-	for _, word := range append([]string{name.Text, guess.Text}, guess.Alternatives...) {
+	for _, word := range append([]string{name.Text, guess.Text}, guess.Alternatives()...) {
 		if word != "" && !closed(word) && !slices.Contains(s.words, word) {
 			s.words = append(s.words, word)
 		}
@@ -61,7 +61,7 @@ func (e *Engine) identify(ctx context.Context, sight Sight, guess Generation, fi
 	for i, v := range vectors {
 		odds[i] = e.manifest.Linker.LogOdds(photo, v)
 	}
-	c, said := e.manifest.Calibration, strings.Join(append([]string{name.Text}, name.Alternatives...), ", ")
+	c, said := e.manifest.Calibration, strings.Join(append([]string{name.Text}, name.Alternatives()...), ", ")
 	floor, best := c.LinkFloor+runnersUp(odds)/2, math.Inf(-1)
 	for i, o := range odds {
 		if o <= best || o < floor && (o < c.NamedLinkFloor || mentions(said, titles[i]) == 0) {
@@ -130,7 +130,7 @@ func (e *Engine) bearing(question string, s subject, h hit) float64 {
 func (s subject) names(loosely bool) []string {
 	names := append([]string{s.title, s.name.Text}, s.aliases...)
 	if loosely {
-		names = slices.Concat(names, strings.Fields(s.name.Text), s.name.Alternatives)
+		names = slices.Concat(names, strings.Fields(s.name.Text), s.name.Alternatives())
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return vague(name) && !slices.Contains(s.aliases, name) })
 }

@@ -13,11 +13,8 @@ import (
 	"unirvqa.io/unirvqa/runtime/tokenizer"
 )
 
-// Other first words are reported if they are among the likeliest few, and likely enough.
-const (
-	maxAlternatives     = 3
-	alternativeMinShare = 0.03
-)
+// leastOpening is the chance below which a first word is not reported.
+const leastOpening = 0.0005
 
 // decoder writes answers token by token, from an encoder's memory.
 type decoder struct {
@@ -81,7 +78,7 @@ func (d *decoder) write(ctx context.Context, encoded []onnx.Floats) (result answ
 		}
 		ranked := continuations(alive, logprobs, 2*d.beams)
 		if step == 1 {
-			result.Alternatives = alternatives(t, logprobs, ranked[0].last())
+			result.Openings = openings(t, logprobs)
 		}
 		alive = nil
 		for rank, b := range ranked {
@@ -139,18 +136,13 @@ func pastOf(beams []beam, present []onnx.Floats) []onnx.Floats {
 	return past
 }
 
-func alternatives(t *tokenizer.Tokenizer, logprobs []float32, chosen int32) []string {
-	var likely []int32
-	floor := float32(math.Log(alternativeMinShare))
+func openings(t *tokenizer.Tokenizer, logprobs []float32) (all []answer.Opening) {
+	floor := float32(math.Log(leastOpening))
 	for id, logprob := range logprobs {
-		if logprob >= floor && int32(id) != chosen {
-			likely = append(likely, int32(id))
+		if logprob >= floor {
+			all = append(all, answer.Opening{Word: t.Decode([]int32{int32(id)}), Probability: math.Exp(float64(logprob))})
 		}
 	}
-	slices.SortStableFunc(likely, func(a, b int32) int { return cmp.Compare(logprobs[b], logprobs[a]) })
-	var words []string
-	for _, id := range likely[:min(len(likely), maxAlternatives)] {
-		words = append(words, t.Decode([]int32{id}))
-	}
-	return words
+	slices.SortStableFunc(all, func(a, b answer.Opening) int { return cmp.Compare(b.Probability, a.Probability) })
+	return all
 }
