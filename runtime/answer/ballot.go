@@ -3,7 +3,6 @@ package answer
 import (
 	"math"
 	"slices"
-	"strings"
 )
 
 // ballot pools the joint probabilities of equal answers. The guess is the first
@@ -21,25 +20,33 @@ type candidate struct {
 	// guessed is the guess's confidence and prior its vote, if this is the guess.
 	guessed, prior float64
 	// read is the sum of the readings' joint probabilities.
-	read   float64
-	backed bool
+	read float64
+	// support is that of the weightiest reading which its passage backs.
+	support   *Support
+	supported float64
 }
 
 func (c candidate) votes() float64 { return c.prior + c.read }
 
 // confidence is the chance that the guess or the readings are right.
-func (c candidate) confidence() float64 { return 1 - (1-c.guessed)*(1-c.read) }
+func (b *ballot) confidence(c candidate, _ float64) float64 { return 1 - (1-c.guessed)*(1-c.read) }
 
 // grounded says that readings gave a good part of the votes. A guess that a
 // passage of no relevance merely echoes is still a guess.
-func (c candidate) grounded() bool { return c.backed && c.read > c.prior/2 }
+func (c candidate) grounded() bool { return c.support != nil && c.read > c.prior/2 }
 
 func newBallot(guess Guess, weight float64, key func(string) string) *ballot {
 	return &ballot{key: key, candidates: []candidate{{text: guess.Answer, stem: key(guess.Answer), guessed: guess.Confidence, prior: weight * guess.Confidence}}}
 }
 
-func (b *ballot) add(text string, probability float64, from hit) {
-	stem := b.key(text)
+// withoutGuess takes the guess's vote away, and has no answer win unless one gets more than least.
+func (b *ballot) withoutGuess(least float64) {
+	b.candidates[0].prior = 0
+	b.candidates = slices.Insert(b.candidates, 0, candidate{prior: least})
+}
+
+func (b *ballot) add(reading quotation, weight, probability float64, from hit) {
+	text, stem := reading.text, b.key(reading.text)
 	if text == "" || stem == b.key("unanswerable") { // Flan's word for a passage without the answer
 		return
 	}
@@ -48,7 +55,10 @@ func (b *ballot) add(text string, probability float64, from hit) {
 		i, b.candidates = len(b.candidates), append(b.candidates, candidate{text: text, stem: stem})
 	}
 	c := &b.candidates[i]
-	c.read, c.backed = c.read+probability, c.backed || b.backs == nil || b.backs(from, text)
+	joint := weight * probability
+	if c.read += joint; joint > c.supported && (b.backs == nil || b.backs(from, text)) {
+		c.support, c.supported = reading.support(from), joint
+	}
 	if betterSpelling(text, c.text) {
 		c.text = text
 	}
@@ -57,7 +67,7 @@ func (b *ballot) add(text string, probability float64, from hit) {
 // betterSpelling prefers the shorter of two equal answers, but of a number the
 // fuller, with its "$" or "%".
 func betterSpelling(text, than string) bool {
-	if strings.ContainsAny(text, "0123456789") {
+	if hasDigit(text) {
 		return len(text) > len(than)
 	}
 	return !closed(than) && len(text) < len(than)
@@ -79,6 +89,8 @@ func (b *ballot) margin() float64 {
 	leader, second := b.ranked()
 	return leader.votes() - second
 }
+
+func sigmoid(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
 // softmax gives each score's share after scaling. All are zero if no score is finite.
 func softmax(scores []float64, scale float64) []float64 {

@@ -2,7 +2,6 @@ package answer
 
 import (
 	"context"
-	"math"
 	"strings"
 
 	"unirvqa.io/unirvqa/runtime/bundle"
@@ -16,16 +15,23 @@ type composed struct {
 	*Engine
 	sight    Sight
 	question string
+	caption  string
 	guessed  Generation
 }
 
 func (c *composed) guess(ctx context.Context) (_ Guess, err error) {
 	c.guessed, err = c.sight.Ask(ctx, c.question)
-	return Guess{c.guessed.Text, c.reflect(c.question, c.guessed)}, err
+	return Guess{c.guessed.Text, c.sureness(c.question, c.guessed)}, err
 }
 
-func (c *composed) identify(ctx context.Context, filter knowledge.Filter) (subject, error) {
-	return c.Engine.identify(ctx, c.sight, c.guessed, filter)
+func (c *composed) identify(ctx context.Context, filter knowledge.Filter) (_ subject, err error) {
+	name := Generation{Text: c.caption}
+	if c.caption == "" {
+		if name, err = c.sight.Name(ctx); err != nil {
+			return subject{}, err
+		}
+	}
+	return c.Engine.identify(ctx, c.sight, name, c.guessed, filter)
 }
 
 func (c *composed) query(ctx context.Context, s subject) (plaid.Matrix, error) {
@@ -35,10 +41,10 @@ func (c *composed) query(ctx context.Context, s subject) (plaid.Matrix, error) {
 	return c.model.EncodeQuery(ctx, fill(c.manifest.Prompts.Query, c.question, s.shows(), ""))
 }
 
-// reflect gives the confidence in a guess: its probability, discounted where
+// sureness gives the confidence in a guess: its probability, discounted where
 // a wrong one is probable too: there are few answers to choose from, or it only
 // echoes the question.
-func (e *Engine) reflect(question string, guess Generation) float64 {
+func (e *Engine) sureness(question string, guess Generation) float64 {
 	if closed(guess.Text) || mentions(question, guess.Text) > 0 && !auxiliaryFirst.MatchString(question) {
 		return guess.Probability * e.manifest.Calibration.ClosedWeight
 	}
@@ -56,25 +62,28 @@ func (e *Engine) gate(s subject) bundle.Gate {
 // retrieval probability among the hits, times a gate on its absolute
 // relevance. Without the gate, the best of five useless passages would count
 // for as much as a good one.
-func (e *Engine) weights(question string, s subject, hits []hit) []float64 {
+func (e *Engine) weights(question string, s subject, hits []hit) (weights, gates []float64) {
 	gate := e.gate(s)
-	relevance := make([]float64, len(hits))
+	relevance, gates := make([]float64, len(hits)), make([]float64, len(hits))
 	for i, h := range hits {
-		relevance[i] = h.relevance + e.bearing(question, s, h)
-	}
-	weights := softmax(relevance, e.manifest.Calibration.Sharpness)
-	for i, r := range relevance {
-		if weights[i] > 0 {
-			weights[i] /= 1 + math.Exp(-gate.Slope*(r-gate.Midpoint))
+		if relevance[i] = h.relevance + e.bearing(question, s, h); h.asked {
+			relevance[i] += askedBonus
 		}
 	}
-	return weights
+	weights = softmax(relevance, e.manifest.Calibration.Sharpness)
+	for i, r := range relevance {
+		if weights[i] > 0 {
+			gates[i] = sigmoid(gate.Slope * (r - gate.Midpoint))
+			weights[i] *= gates[i]
+		}
+	}
+	return weights, gates
 }
 
 // prompt names the photo's subject in the question, if the passage has it. The
 // reader would take any other word that it is given for the answer.
 func (e *Engine) prompt(question string, s subject, h hit) string {
-	p, content := e.manifest.Prompts, h.Content()
+	p, content := e.manifest.Prompts, h.content()
 	prompt := p.Read
 	if polar(question) {
 		prompt = p.Decide
@@ -96,7 +105,13 @@ func (c *composed) poll(s subject, hits []hit, guess Guess) (*ballot, []float64)
 	if s.title != "" && key(guess.Answer) == key(s.title) && naming(topic(c.question), s.title) != topic(c.question) {
 		weight *= idleGuessWeight
 	}
-	return newBallot(guess, weight, key), c.weights(c.question, s, hits)
+	weights, gates := c.weights(c.question, s, hits)
+	for i, h := range hits {
+		if gates[i] >= 0.5 && guessedFigure(c.question, guess.Answer) && hasNumber(h.focused()) {
+			weight = 0
+		}
+	}
+	return newBallot(guess, weight, key), weights
 }
 
 func (c *composed) read(ctx context.Context, s subject, h hit) (Generation, error) {

@@ -71,20 +71,27 @@ func (e *Engine) Search(ctx context.Context, req SearchRequest) (*SearchResult, 
 			return nil, err
 		}
 	}
-	q.method = e.method(q.sight, q.question)
-	hits, err := q.retrieve(ctx, count, newStopwatch(new(Timings)))
+	q.method = e.method(q.sight, q.question, "")
+	s, query, err := q.prepare(ctx, newStopwatch(new(Timings)))
 	if err != nil {
 		return nil, err
 	}
-	return &SearchResult{Passages: passages(hits), Recognition: q.known.Recognition, Release: e.release}, nil
+	hits, err := e.search(ctx, s.items, query, knowledge.SearchOptions{K: count, Exact: req.Exact, Filter: req.Filter})
+	if err != nil {
+		return nil, err
+	}
+	if s.certain() {
+		e.favour(q.question, s, hits)
+	}
+	return &SearchResult{Passages: passages(best(hits, count), q.question+" "+s.shows()), Recognition: q.known.Recognition, Release: e.release}, nil
 }
 
 // method is where the architectures part. sight is nil for a search with no photo.
-func (e *Engine) method(sight Sight, question string) method {
+func (e *Engine) method(sight Sight, question, caption string) method {
 	if m, ok := e.model.(UnifiedModel); ok && e.manifest.Architecture == bundle.UnifiedArchitecture {
-		return &unified{m, sight, question, map[string]Posed{}}
+		return &unified{m, sight, question, caption, map[string]Posed{}}
 	}
-	return &composed{Engine: e, sight: sight, question: question}
+	return &composed{Engine: e, sight: sight, question: question, caption: caption}
 }
 
 // stopwatch gives each stage the time since the one before.

@@ -38,7 +38,10 @@ func TestModesDecideWhenToRetrieve(t *testing.T) {
 		want       string
 	}{
 		{Settings{}, 0.3, "crayfish"},
-		{Settings{}, 0.7, "leaves"},
+		{Settings{}, 0.8, "leaves"},
+		{Settings{}, 0.7, "crayfish"}, // the knowledge has an entry on the raccoon
+		{Settings{MinConfidence: 0.85}, 0.8, "crayfish"},
+		{Settings{GroundedOnly: true}, 0.99, "crayfish"},
 		{Settings{Threshold: new(0.8)}, 0.7, "crayfish"},
 		{Settings{Threshold: new(0.0)}, 0.3, "leaves"},
 		{Settings{Mode: "Always"}, 0.7, "crayfish"},
@@ -107,7 +110,7 @@ func TestBracesInUsersTextStayText(t *testing.T) {
 func TestBadRequestsNameTheCause(t *testing.T) {
 	e := zooScript("raccoon", 0.3).engine(t, zoo)
 	for cause, req := range map[string]Request{
-		"question is empty": {Question: " \t\n"},
+		"caption has 1025":  {Caption: strings.Repeat("a", MaxQuestionBytes+1)},
 		"the limit is 1024": {Question: strings.Repeat("a", MaxQuestionBytes+1)},
 		"not UTF-8":         {Question: "\xff"},
 		`mode "sometimes"`:  {Question: eats, Settings: Settings{Mode: "sometimes"}},
@@ -131,18 +134,18 @@ func TestAWrongRetrieverIsRefused(t *testing.T) {
 
 func TestEqualAnswersPool(t *testing.T) {
 	b := newBallot(Guess{"moss", 0.3}, 1, key)
-	b.add("grubs", 0.35, hit{})
-	b.add("The crayfish", 0.2, hit{})
-	b.add("crayfish", 0.1, hit{})
-	b.add("crayfishes", 0.1, hit{})
-	b.add("unanswerable", 0.9, hit{})
+	b.add(quotation{text: "grubs"}, 1, 0.35, hit{})
+	b.add(quotation{text: "The crayfish"}, 1, 0.2, hit{})
+	b.add(quotation{text: "crayfish"}, 1, 0.1, hit{})
+	b.add(quotation{text: "crayfishes"}, 1, 0.1, hit{})
+	b.add(quotation{text: "unanswerable"}, 1, 0.9, hit{})
 	leader, second := b.ranked()
 	assert.Equal(t, "crayfish", leader.text)
 	assert.InDelta(t, 0.35, second, 1e-9)
 
 	b = newBallot(Guess{"5", 0.3}, 1, key)
-	b.add("5%", 0.2, hit{})
-	b.add("-5", 0.4, hit{})
+	b.add(quotation{text: "5%"}, 1, 0.2, hit{})
+	b.add(quotation{text: "-5"}, 1, 0.4, hit{})
 	leader, _ = b.ranked()
 	assert.Equal(t, "5%", leader.text)
 }
@@ -159,15 +162,16 @@ func TestStoppingEarlyNeverChangesTheAnswer(t *testing.T) {
 			hits[i].ID = hits[i].Text
 			s.readings[hits[i].Text] = Generation{Text: word(), Probability: random.Float64()}
 		}
-		r := &Result{Guess: Guess{s.guess.Text, s.guess.Probability}, Passages: passages(hits)}
+		r := &Result{Guess: Guess{s.guess.Text, s.guess.Probability}, Passages: passages(hits, "")}
 		all := newBallot(r.Guess, s.manifest.Calibration.Unlinked.GuessWeight, key)
-		for i, weight := range e.weights("", subject{}, hits) {
+		weights, _ := e.weights("", subject{}, hits)
+		for i, weight := range weights {
 			reading := s.readings[hits[i].Text]
-			all.add(reading.Text, weight*reading.Probability, hit{})
+			all.add(quotation{text: reading.Text}, weight, reading.Probability, hit{})
 		}
-		q := e.Inquire(Request{})
-		q.method, q.subject = e.method(s, ""), &subject{}
-		require.NoError(t, q.choose(t.Context(), hits, r))
+		q := e.Inquire(Request{Question: "?"})
+		q.method, q.subject = e.method(s, "", ""), &subject{}
+		require.NoError(t, q.choose(t.Context(), hits, false, r))
 		want, _ := all.ranked()
 		require.Equal(t, want.text, r.Answer)
 		require.True(t, r.Confidence >= 0 && r.Confidence <= 1)

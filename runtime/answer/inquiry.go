@@ -27,8 +27,11 @@ type rescorer interface {
 	rescore(ctx context.Context, s subject, hits []hit) error
 }
 
-// spareHits are rescored beyond those that are wanted, since they may move up.
-const spareHits = 3
+// Beyond the hits that are wanted, some are ranked and fewer rescored, since they may move up.
+const (
+	spareCandidates = 15
+	spareHits       = 3
+)
 
 // Inquiry is a question that may be answered under several settings. Each answer
 // is the one that Engine.Answer would give, but no guess or reading is made twice, so only the
@@ -37,6 +40,8 @@ type Inquiry struct {
 	engine   *Engine
 	req      Request
 	question string
+	// form is that of the answer which the question wants.
+	form Form
 
 	sight    Sight
 	method   method
@@ -44,12 +49,23 @@ type Inquiry struct {
 	known    *known
 	subject  *subject
 	query    *plaid.Matrix
-	readings map[hitKey]Generation
+	readings map[readingKey]Generation
+}
+
+type readingKey struct {
+	hitKey
+	content string
 }
 
 // Inquire takes up a request, apart from its settings.
 func (e *Engine) Inquire(req Request) *Inquiry {
-	return &Inquiry{engine: e, req: req, question: strings.Join(strings.Fields(req.Question), " "), readings: map[hitKey]Generation{}}
+	q := &Inquiry{engine: e, req: req, question: strings.Join(strings.Fields(req.Question), " "), form: Short, readings: map[readingKey]Generation{}}
+	if q.question == "" {
+		q.question, q.form = cmp.Or(e.manifest.Prompts.Subject, "what is this?"), Record
+	} else if open(q.question) {
+		q.form = WholePassage
+	}
+	return q
 }
 
 // Answer guesses, reflects, and if the settings call for it retrieves, reads and chooses.
@@ -58,39 +74,39 @@ func (q *Inquiry) Answer(ctx context.Context, settings Settings) (*Result, error
 	if err != nil {
 		return nil, err
 	}
-	e := q.engine
-	result := &Result{Form: Short, Passages: []Passage{}, Recognition: Recognition{Matches: []Match{}}, Release: e.release}
+	result := &Result{Form: Short, Passages: []Passage{}, Recognition: Recognition{Matches: []Match{}}, Release: q.engine.release}
 	clock := newStopwatch(&result.Timings)
 	if result.Guess, err = q.begin(ctx, clock); err != nil {
 		return nil, err
 	}
 	result.Answer, result.Confidence = result.Guess.Answer, result.Guess.Confidence
-	if len(e.indexes) == 0 || settings.Mode == Never {
-		return result, nil
+	if result.Retrieved, err = q.reflect(ctx, settings, result); err != nil {
+		return nil, err
 	}
-	k, err := q.know(ctx)
+	switch {
+	case result.Retrieved && q.form == Record:
+		err = q.giveRecord(ctx, settings.TopK, clock, result)
+	case result.Retrieved:
+		err = q.consult(ctx, settings, clock, result)
+	case result.Matched != nil || q.subject != nil:
+		clock.lap(&result.Timings.Link)
+	}
 	if err != nil {
 		return nil, err
 	}
-	result.Recognition = k.Recognition
-	// However sure the model is, it cannot know a thing that only the knowledge pictures.
-	sure := result.Confidence >= e.Threshold(settings)
-	if k.subject().title == "" && settings.Mode == Adaptive && sure {
-		if k.Matched != nil {
-			clock.lap(&result.Timings.Link)
-		}
-		return result, nil
-	}
+	settings.decline(result)
+	return result, nil
+}
+
+// consult retrieves, and puts the answer that the passages lead to in result.
+func (q *Inquiry) consult(ctx context.Context, settings Settings, clock *stopwatch, result *Result) error {
 	hits, err := q.shortlist(ctx, settings.TopK, clock)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	result.Retrieved, result.Subject, result.Passages = true, q.subject.title, passages(hits)
-	if err := q.choose(ctx, hits, result); err != nil {
-		return nil, err
-	}
-	clock.lap(&result.Timings.Read)
-	return result, nil
+	defer clock.lap(&result.Timings.Read)
+	result.Subject, result.Passages = q.subject.title, passages(hits, q.question+" "+q.subject.shows())
+	return q.choose(ctx, hits, settings.GroundedOnly, result)
 }
 
 // Retrieve gives the passages that an answer would read from, if it retrieved that many.
@@ -100,13 +116,13 @@ func (q *Inquiry) Retrieve(ctx context.Context, count int) ([]Passage, error) {
 		return nil, err
 	}
 	hits, err := q.shortlist(ctx, count, clock)
-	return passages(hits), err
+	return passages(hits, ""), err
 }
 
 // begin checks the request, looks at the photo and guesses.
 func (q *Inquiry) begin(ctx context.Context, clock *stopwatch) (Guess, error) {
 	return once(&q.guess, func() (guess Guess, err error) {
-		if err := cmp.Or(CheckText("question", q.req.Question), q.req.Check()); err != nil {
+		if err := q.req.CheckWords(); err != nil {
 			return guess, err
 		}
 		if q.sight, err = q.engine.model.Look(q.req.Image); err != nil {
@@ -118,7 +134,7 @@ func (q *Inquiry) begin(ctx context.Context, clock *stopwatch) (Guess, error) {
 		}
 		clock.lap(&clock.timings.Vision)
 		defer clock.lap(&clock.timings.Guess)
-		q.method = q.engine.method(q.sight, q.question)
+		q.method = q.engine.method(q.sight, q.question, strings.Join(strings.Fields(q.req.Caption), " "))
 		return q.method.guess(ctx)
 	})
 }
@@ -127,75 +143,42 @@ func (q *Inquiry) know(ctx context.Context) (known, error) {
 	return once(&q.known, func() (known, error) { return q.engine.know(ctx, q.sight, q.req.Scope) })
 }
 
-// shortlist gives the passages to read from.
-func (q *Inquiry) shortlist(ctx context.Context, count int, clock *stopwatch) ([]hit, error) {
-	r, ok := q.method.(rescorer)
-	if !ok {
-		return q.retrieve(ctx, count, clock)
-	}
-	hits, err := q.retrieve(ctx, count+spareHits, clock)
-	if err != nil {
-		return nil, err
-	}
-	searched := clock.timings.Search
-	defer func() { clock.lap(&clock.timings.Search); clock.timings.Search += searched }()
-	if err := r.rescore(ctx, *q.subject, hits); err != nil {
-		return nil, err
-	}
-	return best(hits, count), nil
-}
-
-func (q *Inquiry) retrieve(ctx context.Context, count int, clock *stopwatch) ([]hit, error) {
-	s, err := once(&q.subject, func() (subject, error) {
+// identify says what the photo shows.
+func (q *Inquiry) identify(ctx context.Context) (subject, error) {
+	return once(&q.subject, func() (subject, error) {
 		k, err := q.know(ctx)
 		if s := k.subject(); err != nil || s.title != "" || q.sight == nil {
 			return s, err
 		}
 		return q.method.identify(ctx, q.req.Filter)
 	})
-	if err != nil {
-		return nil, err
-	}
-	clock.lap(&clock.timings.Link)
-	query, err := once(&q.query, func() (plaid.Matrix, error) { return q.method.query(ctx, s) })
-	if err != nil {
-		return nil, err
-	}
-	clock.lap(&clock.timings.Query)
-	defer clock.lap(&clock.timings.Search)
-	return q.engine.search(ctx, q.question, s, query, knowledge.SearchOptions{K: count, Exact: q.req.Exact, Filter: q.req.Filter})
 }
 
-// choose reads each passage in turn, until the rest could not change the
-// outcome, and puts the winner in result.
-func (q *Inquiry) choose(ctx context.Context, hits []hit, result *Result) error {
-	votes, weights := q.method.poll(*q.subject, hits, result.Guess)
-	unread := 0.0
-	for _, w := range weights {
-		unread += w
+// prepare gives what a search needs.
+func (q *Inquiry) prepare(ctx context.Context, clock *stopwatch) (subject, plaid.Matrix, error) {
+	s, err := q.identify(ctx)
+	if err != nil {
+		return s, plaid.Matrix{}, err
 	}
-	for i, h := range hits {
-		if i > 0 && votes.margin() > unread {
-			break
-		}
-		if weights[i] == 0 {
-			continue
-		}
-		reading, ok := q.readings[h.key()]
-		if !ok {
-			var err error
-			if reading, err = q.method.read(ctx, *q.subject, h); err != nil {
-				return err
-			}
-			q.readings[h.key()] = reading
-		}
-		result.Passages[i].Answer = reading.Text
-		votes.add(reading.Text, weights[i]*reading.Probability, h)
-		unread -= weights[i]
+	clock.lap(&clock.timings.Link)
+	defer clock.lap(&clock.timings.Query)
+	query, err := once(&q.query, func() (plaid.Matrix, error) { return q.method.query(ctx, s) })
+	return s, query, err
+}
+
+// shortlist gives the passages to read from.
+func (q *Inquiry) shortlist(ctx context.Context, count int, clock *stopwatch) ([]hit, error) {
+	s, query, err := q.prepare(ctx, clock)
+	if err != nil {
+		return nil, err
 	}
-	winner, _ := votes.ranked()
-	result.Answer, result.Confidence, result.Grounded = winner.text, winner.confidence(), winner.grounded()
-	return nil
+	defer clock.lap(&clock.timings.Search)
+	hits, err := q.engine.candidates(ctx, q.question, s, query, knowledge.SearchOptions{K: count + spareCandidates, Exact: q.req.Exact, Filter: q.req.Filter})
+	if r, ok := q.method.(rescorer); ok && err == nil {
+		hits = best(hits, count+spareHits)
+		err = r.rescore(ctx, s, hits)
+	}
+	return best(hits, count), err
 }
 
 // once keeps in slot the first value that is computed without error.

@@ -78,14 +78,17 @@ func distinctive(id string) bool { return len(id) >= 4 }
 func (k known) subject() subject {
 	s := subject{known: k}
 	if len(k.aliases) > 0 {
-		s.title = k.aliases[0]
+		s.title, s.chance = k.aliases[0], 1
+	}
+	if len(k.Matches) > 0 {
+		s.chance = k.Matches[0].Score
 	}
 	return s
 }
 
-// searches lists where to look besides the whole of each index.
-func (k known) searches(opts knowledge.SearchOptions) (all []search) {
-	for _, it := range k.items {
+// within lists the searches of each item's document, section and passage.
+func within(items []item, opts knowledge.SearchOptions) (all []search) {
+	for _, it := range items {
 		for _, spot := range slices.Compact([]knowledge.Spot{{}, it.Section(), it.Spot}) {
 			opts.Within = &knowledge.Tie{Source: it.Source, Document: it.Document, Spot: spot}
 			all = append(all, search{it.index, opts})

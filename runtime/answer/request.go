@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -99,6 +100,17 @@ type Request struct {
 	// Exact scores every passage, if it retrieves.
 	Exact bool
 	Scope
+}
+
+// CheckWords refuses a question, caption, subject or filter that is past the limits.
+func (r Request) CheckWords() error {
+	optional := func(what, text string) error {
+		if strings.TrimSpace(text) == "" {
+			return nil
+		}
+		return CheckText(what, text)
+	}
+	return cmp.Or(optional("question", r.Question), optional("caption", r.Caption), r.Check())
 }
 
 // Scope narrows what a request is about.

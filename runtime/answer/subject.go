@@ -14,6 +14,8 @@ import (
 type subject struct {
 	// title is the knowledge's own name for it, if it has one.
 	title string
+	// chance is that of the title being right.
+	chance float64
 	// name is the guesser's, and words adds its guess and its other candidates.
 	name  Generation
 	words []string
@@ -37,11 +39,7 @@ func (s subject) shows() string {
 // identify names the photo, and links it to the best title that fits it well.
 // Being the nearest is not enough, since the knowledge may lack the subject.
 // Less will do for a title that the guesser comes up with by itself.
-func (e *Engine) identify(ctx context.Context, sight Sight, guess Generation, filter knowledge.Filter) (subject, error) {
-	name, err := sight.Name(ctx)
-	if err != nil {
-		return subject{}, err
-	}
+func (e *Engine) identify(ctx context.Context, sight Sight, name, guess Generation, filter knowledge.Filter) (subject, error) {
 	s := subject{name: name}
 	for _, word := range append([]string{name.Text, guess.Text}, guess.Alternatives()...) {
 		if word != "" && !closed(word) && !slices.Contains(s.words, word) {
@@ -67,14 +65,13 @@ func (e *Engine) identify(ctx context.Context, sight Sight, guess Generation, fi
 		if o <= best || o < floor && (o < c.NamedLinkFloor || mentions(said, titles[i]) == 0) {
 			continue
 		}
-		if len(filter) > 0 {
-			if passing, err := e.gallery.named(titles[i], filter); err != nil {
-				return s, err
-			} else if len(passing) == 0 {
-				continue
-			}
+		items, err := e.gallery.named(titles[i], filter)
+		if err != nil {
+			return s, err
 		}
-		s.title, best = titles[i], o
+		if len(items) > 0 || len(filter) == 0 {
+			s.title, s.items, s.chance, best = titles[i], items[:min(len(items), maxItems)], sigmoid(max(o-floor, 0)+1), o
+		}
 	}
 	return s, nil
 }

@@ -33,6 +33,12 @@ func newTitles(m Model, indexes []*knowledge.Index) *titles {
 	return t
 }
 
+func (t *titles) any() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.names)+len(t.missing) > 0
+}
+
 // get embeds the missing titles on first use.
 func (t *titles) get(ctx context.Context) ([]string, [][]float32, error) {
 	t.mu.Lock()

@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"cmp"
 	"context"
 
 	"unirvqa.io/unirvqa/runtime/eval/score"
@@ -14,13 +15,14 @@ type unified struct {
 	model    UnifiedModel
 	sight    Sight
 	question string
+	caption  string
 	// posed has the question by the subject that went with it, if any.
 	posed map[string]Posed
 }
 
 func (u *unified) pose(ctx context.Context, subject string) (posed Posed, err error) {
 	if posed = u.posed[subject]; posed == nil {
-		if posed, err = u.model.Pose(ctx, u.sight, u.question, subject); err == nil {
+		if posed, err = u.model.Pose(ctx, u.sight, u.question, cmp.Or(subject, u.caption)); err == nil {
 			u.posed[subject] = posed
 		}
 	}
@@ -80,5 +82,5 @@ func (u *unified) poll(s subject, hits []hit, guess Guess) (*ballot, []float64) 
 }
 
 func (u *unified) read(ctx context.Context, s subject, h hit) (Generation, error) {
-	return u.posed[s.title].Read(ctx, h.Content())
+	return u.posed[s.title].Read(ctx, h.content())
 }

@@ -60,9 +60,9 @@ func TestLearnedReflectionAloneDecidesWhetherToRetrieve(t *testing.T) {
 	assert.Equal(t, []any{Guess{"leaves", 0.4}, "crayfish", true, true}, []any{r.Guess, r.Answer, r.Retrieved, r.Grounded})
 	assert.Equal(t, 1, s.posings, "one pass gives the guess and the query")
 
-	s.guess = Generation{Text: "2", Probability: 0.01}
+	s.guess = Generation{Text: "moss", Probability: 0.01}
 	r = ask(t, e, eats, Settings{Threshold: new(0.4)})
-	assert.Equal(t, []any{"2", 0.4, false}, []any{r.Answer, r.Confidence, r.Retrieved})
+	assert.Equal(t, []any{"moss", 0.4, false}, []any{r.Answer, r.Confidence, r.Retrieved})
 }
 
 func TestAUnifiedModelChoosesByJointProbability(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 // The rules in this file are for English, as the models are.
 
-var minusSign = regexp.MustCompile(`(^|\s)[-−]\s?(\d)`)
+var minusSign = regexp.MustCompile(`(^|\s)[-−–]\s?(\d)`)
 
 // mentions counts the places where text has the words of phrase.
 func mentions(text, phrase string) (count int) {
@@ -34,12 +34,17 @@ var commonStems = score.Stems(`what which who whom whose when where why how is a
 	would should may must to for from at by as about or not there i we you this these that those it its they their them he his she her
 	kind type much many`)
 
-// covered is the share of a question's telling words that a text has. The title's do not count.
+// telling gives the stems of a question that set it apart. The title's do not.
+func telling(question, title string) []string {
+	ignored := slices.Concat(commonStems, vagueStems, score.Stems(title))
+	return slices.DeleteFunc(score.Stems(question), func(w string) bool { return slices.Contains(ignored, w) })
+}
+
+// covered is the share of a question's telling words that a text has.
 func covered(question, title, text string) float64 {
-	ignored, words := slices.Concat(commonStems, vagueStems, score.Stems(title)), score.Stems(text)
-	telling := slices.DeleteFunc(score.Stems(question), func(w string) bool { return slices.Contains(ignored, w) })
-	count := len(telling)
-	missing := slices.DeleteFunc(telling, func(w string) bool { return slices.Contains(words, w) })
+	wanted, words := telling(question, title), score.Stems(text)
+	count := len(wanted)
+	missing := slices.DeleteFunc(wanted, func(w string) bool { return slices.Contains(words, w) })
 	return float64(count-len(missing)) / float64(max(count, 1))
 }
 
@@ -53,9 +58,19 @@ func yesOrNo(answer string) bool {
 	return answer == "yes" || answer == "no"
 }
 
+func numeric(answer string) bool {
+	return strings.IndexFunc(score.Normalize(answer), unicode.IsDigit) == 0
+}
+
+// hasNumber counts "two" too.
+func hasNumber(text string) bool { return hasDigit(score.Normalize(text)) }
+
 // closed says whether an answer is yes, no or starts with a number.
-func closed(answer string) bool {
-	return yesOrNo(answer) || strings.IndexFunc(score.Normalize(answer), unicode.IsDigit) == 0
+func closed(answer string) bool { return yesOrNo(answer) || numeric(answer) }
+
+// guessedFigure says that a guess is a number which the photo does not show.
+func guessedFigure(question, guess string) bool {
+	return numeric(guess) && !countInScene.MatchString(question)
 }
 
 var (
@@ -63,6 +78,8 @@ var (
 	pointing        = regexp.MustCompile(`(?i)\b(this|these|that|those|it|its|they|their|them|he|his|she|her|here|shown|pictured|image|picture|photo)\b`)
 	pronoun         = regexp.MustCompile(`(?i)\b((this|these)( (kind|type|species) of)?( (animal|creature|bird|fish|insect|plant|fruit|food|instrument|tool|machine|device|vehicle|building|object|thing|item|part|product)s?\b)?|it|they|them|its|their)\b`)
 	auxiliaryFirst  = regexp.MustCompile(`(?i)^(is|are|was|were|do|does|did|can|could|has|have|had|will|would|should|may|must)(n't)? `)
+	countInScene    = regexp.MustCompile(`(?i)^how many .*\b((in|on) (this|the) (image|picture|photo|photograph|scene)|(you|we|i) see|visible|shown|pictured)\b`)
+	wantsPassage    = regexp.MustCompile(`(?i)^(please |(can|could) you )?(how (to|(do|can|could|should|would|must) (i|we|you|one))|what (do|should|must|can) (i|we|you|one) (do|know)|what (are the (steps|instructions)|is the procedure)|tell (me|us) (more )?(about|how)|describe|explain)\b`)
 	notPolar        = regexp.MustCompile(`(?i)\bor\b|^\w+ you\b`)
 )
 
@@ -88,6 +105,9 @@ func naming(question, name string) string {
 
 // pointsAtPhoto tells "what does it eat?" from "when does the zoo close?".
 func pointsAtPhoto(question string) bool { return pointing.MatchString(question) }
+
+// open says that a question wants more than a few words, as "how do I replace it?" does.
+func open(question string) bool { return wantsPassage.MatchString(question) }
 
 // polar says that a question wants yes or no.
 func polar(question string) bool {
