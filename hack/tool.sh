@@ -7,6 +7,9 @@
 #   tool.sh registry        the program: an OCI registry, from Debian where there is apt
 #   tool.sh emulators       the folder of azurite-blob and fake-gcs-server
 #   tool.sh qemu-aarch64    the program, from Debian unless it is on the path
+#   tool.sh chromium        the program, from Debian unless it is on the path or $CHROMIUM names it
+#   tool.sh playwright      the folder of the Node.js package that drives it
+#   tool.sh openai          a Python that has OpenAI's client
 #   tool.sh next-plaid      the program that runs that peer, compiled for this CPU
 #   tool.sh tachiom         a Python that has that peer, on x86-64 Linux
 #   tool.sh trainer         the folder of unirvqa-train, pytest and a Python that has PyTorch and transformers
@@ -18,14 +21,25 @@ conda() { # NAME PACKAGE...
   [ -e "$tools/$1/installed" ] || { micromamba create -q -y -p "$tools/$1" -c conda-forge "${@:2}" >&2 && touch "$tools/$1/installed"; }
 }
 has_conda() { command -v micromamba >/dev/null; }
-debian() ( # NAME PACKAGE PROGRAM
+own_apt() { # NAME
   # With lists of its own, apt needs no root and changes nothing outside this folder.
   mkdir -p "$tools/$1/apt/partial"
   cd "$tools/$1/apt"
   apt=(apt-get -qq -o "Dir::State::Lists=$PWD" -o "Dir::Cache=$PWD" -o "APT::Sandbox::User=$(id -un)")
+}
+debian() ( # NAME PACKAGE PROGRAM
+  own_apt "$1"
   { apt-get -qq download "$2" 2>/dev/null || { "${apt[@]}" update && "${apt[@]}" download "$2"; }; } >&2
   dpkg-deb --fsys-tarfile "$2"_*.deb | tar -x "./usr/bin/$3"
   mv "usr/bin/$3" "../$1"
+  cd .. && rm -r apt
+)
+debian_tree() ( # NAME PACKAGE...: unpacks them, with the packages that they need and this machine lacks
+  own_apt "$1"
+  "${apt[@]}" update >&2
+  mkdir -p archives/partial
+  "${apt[@]}" -o Debug::NoLocking=1 install --download-only --no-install-recommends "${@:2}" >&2
+  for package in archives/*.deb; do dpkg-deb -x "$package" ..; done
   cd .. && rm -r apt
 )
 
@@ -92,6 +106,35 @@ qemu-aarch64)
     [ -x "$tools/qemu/qemu" ] || debian qemu qemu-user-static qemu-aarch64-static
     echo "$tools/qemu/qemu"
   }
+  ;;
+chromium)
+  if [ -n "${CHROMIUM:-}" ]; then
+    echo "$CHROMIUM"
+  elif ! command -v chromium && ! command -v chromium-headless-shell && ! command -v google-chrome; then
+    if [ ! -x "$tools/chromium/run" ]; then
+      debian_tree chromium chromium-headless-shell
+      cat >"$tools/chromium/run" <<'END'
+#!/bin/sh
+root=$(dirname "$0") triplet=$(uname -m)-linux-gnu
+LD_LIBRARY_PATH=$root/usr/lib/$triplet:$root/lib/$triplet:$root/usr/lib/$triplet/pulseaudio exec "$root/usr/lib/chromium/chromium-headless-shell" "$@"
+END
+      chmod +x "$tools/chromium/run"
+    fi
+    echo "$tools/chromium/run"
+  fi
+  ;;
+playwright)
+  package=$tools/playwright/node_modules/playwright-core
+  [ -e "$package/package.json" ] || npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$tools/playwright" playwright-core@1.64.1 >&2
+  echo "$package"
+  ;;
+openai)
+  if [ ! -e "$tools/openai/installed" ]; then
+    python3 -m venv "$tools/openai"
+    "$tools/openai/bin/pip" install -q --no-compile --disable-pip-version-check openai==3.77.0 >&2
+    touch "$tools/openai/installed"
+  fi
+  echo "$tools/openai/bin/python"
   ;;
 next-plaid)
   # The copy keeps cargo's lock file and output out of the sources.
