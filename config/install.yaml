@@ -480,7 +480,7 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               modelRef:
-                description: Reference names an object in the same namespace.
+                description: ModelRef names the UniRVQAModel that answers.
                 properties:
                   name:
                     maxLength: 253
@@ -604,10 +604,26 @@ spec:
                 type: string
               retrieval:
                 default: {}
-                description: Retrieval says when and how much to retrieve.
+                description: Retrieval says when and how much to retrieve, and when
+                  to decline an answer.
                 properties:
+                  groundedOnly:
+                    description: |-
+                      GroundedOnly declines an answer that no passage gave. A request may turn
+                      it on, and may not turn it off.
+                    type: boolean
+                  minConfidence:
+                    description: |-
+                      MinConfidence declines an answer of less confidence. A request may raise
+                      it, and may not lower it.
+                    maximum: 1
+                    minimum: 0
+                    type: number
                   mode:
                     default: Adaptive
+                    description: |-
+                      Mode Adaptive retrieves when the model is unsure of its guess. A request
+                      may choose another mode.
                     enum:
                     - Adaptive
                     - Always
@@ -628,6 +644,10 @@ spec:
                     minimum: 1
                     type: integer
                 type: object
+                x-kubernetes-validations:
+                - message: groundedOnly with the mode Never could give no answer
+                  rule: '!has(self.groundedOnly) || !self.groundedOnly || !has(self.mode)
+                    || self.mode != ''Never'''
               scaling:
                 default: {}
                 description: Scaling bounds the number of pods, which itself lives
@@ -653,11 +673,14 @@ spec:
                       rule: duration(self) >= duration('1s')
                   maxReplicas:
                     default: 10
+                    description: MaxReplicas is the most pods.
                     format: int32
                     maximum: 1000
                     minimum: 1
                     type: integer
                   minReplicas:
+                    description: MinReplicas is the fewest pods. At 0, an idle Endpoint
+                      has none.
                     format: int32
                     minimum: 0
                     type: integer
@@ -747,6 +770,11 @@ spec:
             required:
             - modelRef
             type: object
+            x-kubernetes-validations:
+            - message: retrieval.groundedOnly needs knowledgeBaseRefs
+              rule: '!has(self.retrieval) || !has(self.retrieval.groundedOnly) ||
+                !self.retrieval.groundedOnly || has(self.knowledgeBaseRefs) && size(self.knowledgeBaseRefs)
+                > 0'
           status:
             default:
               observedGeneration: -1
@@ -807,10 +835,26 @@ spec:
                     format: int64
                     type: integer
                   retrieval:
-                    description: Retrieval says when and how much to retrieve.
+                    description: Retrieval says when and how much to retrieve, and
+                      when to decline an answer.
                     properties:
+                      groundedOnly:
+                        description: |-
+                          GroundedOnly declines an answer that no passage gave. A request may turn
+                          it on, and may not turn it off.
+                        type: boolean
+                      minConfidence:
+                        description: |-
+                          MinConfidence declines an answer of less confidence. A request may raise
+                          it, and may not lower it.
+                        maximum: 1
+                        minimum: 0
+                        type: number
                       mode:
                         default: Adaptive
+                        description: |-
+                          Mode Adaptive retrieves when the model is unsure of its guess. A request
+                          may choose another mode.
                         enum:
                         - Adaptive
                         - Always
@@ -831,6 +875,10 @@ spec:
                         minimum: 1
                         type: integer
                     type: object
+                    x-kubernetes-validations:
+                    - message: groundedOnly with the mode Never could give no answer
+                      rule: '!has(self.groundedOnly) || !self.groundedOnly || !has(self.mode)
+                        || self.mode != ''Never'''
                 required:
                 - id
                 - model
@@ -933,10 +981,26 @@ spec:
                       format: date-time
                       type: string
                     retrieval:
-                      description: Retrieval says when and how much to retrieve.
+                      description: Retrieval says when and how much to retrieve, and
+                        when to decline an answer.
                       properties:
+                        groundedOnly:
+                          description: |-
+                            GroundedOnly declines an answer that no passage gave. A request may turn
+                            it on, and may not turn it off.
+                          type: boolean
+                        minConfidence:
+                          description: |-
+                            MinConfidence declines an answer of less confidence. A request may raise
+                            it, and may not lower it.
+                          maximum: 1
+                          minimum: 0
+                          type: number
                         mode:
                           default: Adaptive
+                          description: |-
+                            Mode Adaptive retrieves when the model is unsure of its guess. A request
+                            may choose another mode.
                           enum:
                           - Adaptive
                           - Always
@@ -957,6 +1021,10 @@ spec:
                           minimum: 1
                           type: integer
                       type: object
+                      x-kubernetes-validations:
+                      - message: groundedOnly with the mode Never could give no answer
+                        rule: '!has(self.groundedOnly) || !self.groundedOnly || !has(self.mode)
+                          || self.mode != ''Never'''
                     score:
                       description: |-
                         Score is the release's score at the gate, if it went through one, and
@@ -1015,10 +1083,26 @@ spec:
                     format: int64
                     type: integer
                   retrieval:
-                    description: Retrieval says when and how much to retrieve.
+                    description: Retrieval says when and how much to retrieve, and
+                      when to decline an answer.
                     properties:
+                      groundedOnly:
+                        description: |-
+                          GroundedOnly declines an answer that no passage gave. A request may turn
+                          it on, and may not turn it off.
+                        type: boolean
+                      minConfidence:
+                        description: |-
+                          MinConfidence declines an answer of less confidence. A request may raise
+                          it, and may not lower it.
+                        maximum: 1
+                        minimum: 0
+                        type: number
                       mode:
                         default: Adaptive
+                        description: |-
+                          Mode Adaptive retrieves when the model is unsure of its guess. A request
+                          may choose another mode.
                         enum:
                         - Adaptive
                         - Always
@@ -1039,6 +1123,10 @@ spec:
                         minimum: 1
                         type: integer
                     type: object
+                    x-kubernetes-validations:
+                    - message: groundedOnly with the mode Never could give no answer
+                      rule: '!has(self.groundedOnly) || !self.groundedOnly || !has(self.mode)
+                        || self.mode != ''Never'''
                 required:
                 - id
                 - model
@@ -1080,10 +1168,26 @@ spec:
                     format: int64
                     type: integer
                   retrieval:
-                    description: Retrieval says when and how much to retrieve.
+                    description: Retrieval says when and how much to retrieve, and
+                      when to decline an answer.
                     properties:
+                      groundedOnly:
+                        description: |-
+                          GroundedOnly declines an answer that no passage gave. A request may turn
+                          it on, and may not turn it off.
+                        type: boolean
+                      minConfidence:
+                        description: |-
+                          MinConfidence declines an answer of less confidence. A request may raise
+                          it, and may not lower it.
+                        maximum: 1
+                        minimum: 0
+                        type: number
                       mode:
                         default: Adaptive
+                        description: |-
+                          Mode Adaptive retrieves when the model is unsure of its guess. A request
+                          may choose another mode.
                         enum:
                         - Adaptive
                         - Always
@@ -1104,6 +1208,10 @@ spec:
                         minimum: 1
                         type: integer
                     type: object
+                    x-kubernetes-validations:
+                    - message: groundedOnly with the mode Never could give no answer
+                      rule: '!has(self.groundedOnly) || !self.groundedOnly || !has(self.mode)
+                        || self.mode != ''Never'''
                 required:
                 - id
                 - model
@@ -1199,10 +1307,26 @@ spec:
                         format: int64
                         type: integer
                       retrieval:
-                        description: Retrieval says when and how much to retrieve.
+                        description: Retrieval says when and how much to retrieve,
+                          and when to decline an answer.
                         properties:
+                          groundedOnly:
+                            description: |-
+                              GroundedOnly declines an answer that no passage gave. A request may turn
+                              it on, and may not turn it off.
+                            type: boolean
+                          minConfidence:
+                            description: |-
+                              MinConfidence declines an answer of less confidence. A request may raise
+                              it, and may not lower it.
+                            maximum: 1
+                            minimum: 0
+                            type: number
                           mode:
                             default: Adaptive
+                            description: |-
+                              Mode Adaptive retrieves when the model is unsure of its guess. A request
+                              may choose another mode.
                             enum:
                             - Adaptive
                             - Always
@@ -1223,6 +1347,11 @@ spec:
                             minimum: 1
                             type: integer
                         type: object
+                        x-kubernetes-validations:
+                        - message: groundedOnly with the mode Never could give no
+                            answer
+                          rule: '!has(self.groundedOnly) || !self.groundedOnly ||
+                            !has(self.mode) || self.mode != ''Never'''
                     required:
                     - id
                     - model

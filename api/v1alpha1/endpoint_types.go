@@ -3,7 +3,9 @@ package v1alpha1
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // EndpointSpec says what to serve, to whom, and how changes are released.
+// +kubebuilder:validation:XValidation:rule="!has(self.retrieval) || !has(self.retrieval.groundedOnly) || !self.retrieval.groundedOnly || has(self.knowledgeBaseRefs) && size(self.knowledgeBaseRefs) > 0",message="retrieval.groundedOnly needs knowledgeBaseRefs"
 type EndpointSpec struct {
+	// ModelRef names the UniRVQAModel that answers.
 	ModelRef Reference `json:"modelRef"`
 	// KnowledgeBaseRefs are searched together. With none, the model guesses.
 	// +kubebuilder:validation:MaxItems=16
@@ -41,8 +43,11 @@ type EndpointSpec struct {
 	Suspend bool `json:"suspend,omitempty"`
 }
 
-// Retrieval says when and how much to retrieve.
+// Retrieval says when and how much to retrieve, and when to decline an answer.
+// +kubebuilder:validation:XValidation:rule="!has(self.groundedOnly) || !self.groundedOnly || !has(self.mode) || self.mode != 'Never'",message="groundedOnly with the mode Never could give no answer"
 type Retrieval struct {
+	// Mode Adaptive retrieves when the model is unsure of its guess. A request
+	// may choose another mode.
 	// +kubebuilder:validation:Enum=Adaptive;Always;Never
 	// +kubebuilder:default=Adaptive
 	// +optional
@@ -59,6 +64,16 @@ type Retrieval struct {
 	// +kubebuilder:validation:Maximum=1
 	// +optional
 	Threshold *float64 `json:"threshold,omitempty"`
+	// MinConfidence declines an answer of less confidence. A request may raise
+	// it, and may not lower it.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1
+	// +optional
+	MinConfidence float64 `json:"minConfidence,omitempty"`
+	// GroundedOnly declines an answer that no passage gave. A request may turn
+	// it on, and may not turn it off.
+	// +optional
+	GroundedOnly bool `json:"groundedOnly,omitempty"`
 }
 
 // Who sets the number of pods.
@@ -70,9 +85,11 @@ const (
 // Scaling bounds the number of pods, which itself lives on the Deployment.
 // +kubebuilder:validation:XValidation:rule="!has(self.minReplicas) || self.minReplicas <= self.maxReplicas",message="minReplicas may not exceed maxReplicas"
 type Scaling struct {
+	// MinReplicas is the fewest pods. At 0, an idle Endpoint has none.
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	MinReplicas int32 `json:"minReplicas,omitempty"`
+	// MaxReplicas is the most pods.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1000
 	// +kubebuilder:default=10

@@ -11,7 +11,9 @@ import (
 
 // Settings returns r as the answering engine takes it.
 func (r Retrieval) Settings() (answer.Settings, error) {
-	return answer.Settings{Mode: answer.Mode(r.Mode), TopK: int(r.TopK), Threshold: r.Threshold}.Resolved()
+	return answer.Settings{
+		Mode: answer.Mode(r.Mode), TopK: int(r.TopK), Threshold: r.Threshold, MinConfidence: r.MinConfidence, GroundedOnly: r.GroundedOnly,
+	}.Resolved()
 }
 
 // Document returns the release as pods and Jobs take it. Its Name is r.ID.

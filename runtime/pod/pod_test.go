@@ -70,7 +70,7 @@ func (g gateway) assign(sequence uint64, releases ...protocol.Release) map[strin
 }
 
 func named(name string) protocol.Release {
-	return protocol.Release{Name: name, Document: release.Release{Format: release.Format, Model: artifact.Digest([]byte(name))}}
+	return protocol.Release{Name: name, Document: release.Release{Format: 1, Model: artifact.Digest([]byte(name))}}
 }
 
 // slowEngines take a second to open and ten to search, and fail the test if a

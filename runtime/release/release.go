@@ -17,8 +17,14 @@ import (
 	"unirvqa.io/unirvqa/runtime/artifact"
 )
 
-// Format is the version of the document that New writes.
-const Format = 1
+// The versions of the document. New writes the earliest that can hold a release,
+// so that an upgrade renames none.
+const (
+	plainFormat = 1
+	// decliningFormat has settings that decline answers. A pod of a version that
+	// would drop them, and guess, refuses the document.
+	decliningFormat = 2
+)
 
 // Limits on a release.
 const (
@@ -51,7 +57,10 @@ func New(model string, indexes []Index, settings answer.Settings) (Release, erro
 	if err != nil {
 		return Release{}, err
 	}
-	r := Release{Format: Format, Model: model, Settings: settings}
+	r := Release{Format: plainFormat, Model: model, Settings: settings}
+	if settings.MinConfidence > 0 || settings.GroundedOnly {
+		r.Format = decliningFormat
+	}
 	r.Indexes = append(r.Indexes, indexes...)
 	slices.SortFunc(r.Indexes, func(a, b Index) int { return strings.Compare(a.Name, b.Name) })
 	return r, r.Check()
@@ -72,8 +81,8 @@ func Parse(data []byte) (Release, error) {
 // Check refuses a release that no pod could open. Call it on one that was
 // decoded as part of another document.
 func (r Release) Check() error {
-	if r.Format != Format {
-		return fmt.Errorf("the release has format %d, and this version of UniRVQA reads format %d", r.Format, Format)
+	if r.Format < plainFormat || r.Format > decliningFormat {
+		return fmt.Errorf("the release has format %d, and this version of UniRVQA reads formats %d to %d", r.Format, plainFormat, decliningFormat)
 	}
 	if err := artifact.CheckDigest(r.Model); err != nil {
 		return fmt.Errorf("the release's model: %w", err)

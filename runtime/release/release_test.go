@@ -29,6 +29,8 @@ func TestNameFollowsContentAlone(t *testing.T) {
 		named(t, model, answer.Settings{}, a),
 		named(t, model, answer.Settings{}, a, Index{"b", first}),
 		named(t, model, answer.Settings{TopK: 4}, a, b),
+		named(t, model, answer.Settings{MinConfidence: 0.5}, a, b),
+		named(t, model, answer.Settings{GroundedOnly: true}, a, b),
 		named(t, model, answer.Settings{Threshold: &zero}, a, b),
 	} {
 		require.NotEqual(t, name, other)
@@ -44,10 +46,18 @@ func TestEncodingIsFixed(t *testing.T) {
 	require.Equal(t, "r-"+artifact.Digest([]byte(document))[7:23], r.Name())
 }
 
+func TestAReleaseThatDeclinesHasAFormatThatEarlierPodsRefuse(t *testing.T) {
+	for _, settings := range []answer.Settings{{MinConfidence: 0.1}, {GroundedOnly: true}} {
+		r, err := New(model, nil, settings)
+		require.NoError(t, err)
+		require.Equal(t, 2, r.Format)
+	}
+}
+
 func TestBadDocumentsAreRefused(t *testing.T) {
 	head := `{"format":1,"model":"` + model + `"`
 	for document, why := range map[string]string{
-		`{"format":2}`:                                   "format 2",
+		`{"format":3}`:                                   "format 3",
 		`{"format":1,"model":"../x"}`:                    "not a sha256 digest",
 		head + `,"settings":{"topK":-1}}`:                "topK",
 		head + `,"indexes":[{"name":"a","tree":"nil"}]}`: `index "a"`,

@@ -57,6 +57,10 @@ func decodeBody(r *http.Request, dst any) error {
 func fieldsOf(dst any) map[string]any {
 	fields := map[string]any{}
 	for field, value := range reflect.ValueOf(dst).Elem().Fields() {
+		if field.Anonymous {
+			maps.Copy(fields, fieldsOf(value.Addr().Interface()))
+			continue
+		}
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		fields[name] = value.Addr().Interface()
 	}
@@ -126,9 +130,9 @@ func setField(field any, name string, value []byte, isFile bool) error {
 	case **float64:
 		*field = new(float64)
 		**field, err = strconv.ParseFloat(strings.TrimSpace(text), 64)
-	case *bool:
-		if *field = text == "on"; !*field { // a ticked checkbox
-			*field, err = strconv.ParseBool(strings.TrimSpace(text))
+	case **bool:
+		if *field = new(text == "on"); !**field { // a ticked checkbox
+			**field, err = strconv.ParseBool(strings.TrimSpace(text))
 		}
 	}
 	if err != nil {

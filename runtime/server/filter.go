@@ -9,11 +9,17 @@ import (
 	"unirvqa.io/unirvqa/runtime/knowledge"
 )
 
+// maxFilterBytes bounds a filter before it is decoded, which takes many times its size.
+const maxFilterBytes = 4 * answer.MaxFilterValues * answer.MaxQuestionBytes
+
 // filter is an object in JSON, and a field that may be repeated in a form.
 type filter knowledge.Filter
 
 // UnmarshalJSON takes a value or a list for each key. A number stands for its text.
 func (f *filter) UnmarshalJSON(data []byte) error {
+	if len(data) > maxFilterBytes {
+		return invalid("the filter has %d bytes, which is far too long", len(data))
+	}
 	var object map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()

@@ -16,6 +16,7 @@ import (
 type metrics struct {
 	requests, answers *prometheus.CounterVec
 	durations, stages *prometheus.HistogramVec
+	declined          prometheus.Counter
 	running           prometheus.Gauge
 }
 
@@ -31,6 +32,9 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 		answers: add.NewCounterVec(prometheus.CounterOpts{
 			Name: "unirvqa_answers_total", Help: "Answers, by whether the knowledge was searched.",
 		}, []string{"retrieved"}),
+		declined: add.NewCounter(prometheus.CounterOpts{
+			Name: "unirvqa_declined_total", Help: "Answers that minConfidence or groundedOnly withheld.",
+		}),
 		stages: add.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "unirvqa_stage_duration_seconds", Help: "Time of each stage of an answer that ran.", Buckets: observe.Buckets,
 		}, []string{"stage"}),
@@ -54,9 +58,13 @@ func (m *metrics) answer(ctx context.Context, result *answer.Result) {
 	span := trace.SpanFromContext(ctx)
 	span.SetAttributes(attribute.Bool("unirvqa.retrieved", result.Retrieved))
 	m.answers.WithLabelValues(strconv.FormatBool(result.Retrieved)).Inc()
+	if result.Declined != "" {
+		m.declined.Inc()
+	}
 	t := result.Timings
 	for stage, ms := range map[string]float64{
 		"photo": t.Photo, "vision": t.Vision, "guess": t.Guess, "link": t.Link, "query": t.Query, "search": t.Search, "read": t.Read,
+		"graph": t.Graph,
 	} {
 		if ms > 0 {
 			m.stages.WithLabelValues(stage).Observe(ms / 1000)

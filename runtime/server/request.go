@@ -4,29 +4,38 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"unirvqa.io/unirvqa/runtime/answer"
 	"unirvqa.io/unirvqa/runtime/knowledge"
 )
 
-// The tags of these two types name the fields of forms and of JSON, and
+// The tags of these types name the fields of forms and of JSON, and
 // describe them in the OpenAPI document.
 
 type answerRequest struct {
-	Image     photoFile `json:"image" doc:"The photo: JPEG, PNG, WebP or GIF."`
-	Question  string    `json:"question" minLength:"1"`
-	Retrieval string    `json:"retrieval,omitempty" enum:"adaptive,always,never" doc:"When to search the knowledge. The default is the server's."`
-	TopK      *int      `json:"topK,omitempty" minimum:"1" doc:"How many passages to retrieve."`
-	Threshold *float64  `json:"threshold,omitempty" minimum:"0" maximum:"1" doc:"The confidence at which adaptive retrieval keeps a guess."`
-	Subject   string    `json:"subject,omitempty" doc:"What the photo shows: an id, a title or a value of metadata."`
-	Filter    filter    `json:"filter,omitempty"`
+	Image    photoFile `json:"image" doc:"The photo: JPEG, PNG, WebP, GIF, TIFF or BMP."`
+	Question string    `json:"question,omitempty" doc:"With none, the answer is the record of what the photo shows."`
+	AnswerOptions
+}
+
+// AnswerOptions are what a caller may add to a photo and a question.
+type AnswerOptions struct {
+	Caption       string   `json:"caption,omitempty" doc:"Describes the photo, in place of the model's own words for it."`
+	Retrieval     string   `json:"retrieval,omitempty" enum:"adaptive,always,never" doc:"When to search the knowledge. The default is the server's."`
+	TopK          *int     `json:"topK,omitempty" minimum:"1" doc:"How many passages to retrieve."`
+	Threshold     *float64 `json:"threshold,omitempty" minimum:"0" maximum:"1" doc:"The confidence at which adaptive retrieval keeps a guess."`
+	MinConfidence *float64 `json:"minConfidence,omitempty" minimum:"0" maximum:"1" doc:"Decline an answer of less confidence. It may not be below the server's."`
+	GroundedOnly  *bool    `json:"groundedOnly,omitempty" doc:"Decline an answer that no passage gave. It may not be false if the server's is true."`
+	Subject       string   `json:"subject,omitempty" doc:"What the photo shows: an id, a title or a value of metadata."`
+	Filter        filter   `json:"filter,omitempty"`
 }
 
 type searchRequest struct {
 	Query   string    `json:"query" minLength:"1"`
 	Image   photoFile `json:"image,omitempty" doc:"A photo. What it shows is added to the query."`
 	K       *int      `json:"k,omitempty" minimum:"1" doc:"How many passages to return."`
-	Exact   bool      `json:"exact,omitempty" doc:"Score every passage."`
+	Exact   *bool     `json:"exact,omitempty" doc:"Score every passage."`
 	Subject string    `json:"subject,omitempty" doc:"What the query is about: an id, a title or a value of metadata."`
 	Filter  filter    `json:"filter,omitempty"`
 }
@@ -37,26 +46,48 @@ func parseAnswer(r *http.Request, defaults answer.Settings) (answer.Request, err
 	if err := decodeBody(r, &in); err != nil {
 		return answer.Request{}, err
 	}
-	if err := answer.CheckText("question", in.Question); err != nil {
-		return answer.Request{}, err
-	}
 	if len(in.Image) == 0 {
 		return answer.Request{}, invalid("the image is missing or empty; with curl, add -F image=@photo.jpg")
 	}
-	settings := defaults
-	if in.Retrieval != "" {
-		settings.Mode = answer.Mode(in.Retrieval)
+	return in.request(defaults)
+}
+
+func (in *answerRequest) request(defaults answer.Settings) (answer.Request, error) {
+	settings, err := in.settings(defaults)
+	req := answer.Request{Image: in.Image, Settings: settings, Scope: answer.Scope{Subject: in.Subject, Filter: knowledge.Filter(in.Filter)}}
+	var questionErr, captionErr error
+	req.Question, questionErr = optionalText("question", in.Question)
+	req.Caption, captionErr = optionalText("caption", in.Caption)
+	return req, cmp.Or(questionErr, captionErr, err, req.Scope.Check())
+}
+
+// optionalText takes a blank text for none.
+func optionalText(what, text string) (string, error) {
+	if strings.TrimSpace(text) == "" {
+		return "", nil
 	}
-	if in.Threshold != nil {
-		settings.Threshold = in.Threshold
+	return text, answer.CheckText(what, text)
+}
+
+// settings lays the options over the server's settings. What the server
+// declines, no caller can have.
+func (o *AnswerOptions) settings(server answer.Settings) (s answer.Settings, err error) {
+	s = server
+	s.Mode = cmp.Or(answer.Mode(o.Retrieval), s.Mode)
+	s.Threshold = cmp.Or(o.Threshold, s.Threshold)
+	s.MinConfidence = *cmp.Or(o.MinConfidence, &s.MinConfidence)
+	s.GroundedOnly = *cmp.Or(o.GroundedOnly, &s.GroundedOnly)
+	if s.TopK, err = count("topK", o.TopK, s.TopK, answer.MaxTopK); err != nil {
+		return s, err
 	}
-	var err error
-	if settings.TopK, err = count("topK", in.TopK, settings.TopK, answer.MaxTopK); err != nil {
-		return answer.Request{}, err
+	switch s, err = s.Resolved(); {
+	case err != nil:
+	case s.MinConfidence < server.MinConfidence:
+		err = invalid("minConfidence is %v, below this server's %v; a request may only raise it", s.MinConfidence, server.MinConfidence)
+	case server.GroundedOnly && !s.GroundedOnly:
+		err = invalid("groundedOnly is on for this server, and a request may not turn it off")
 	}
-	settings, err = settings.Resolved()
-	scope := answer.Scope{Subject: in.Subject, Filter: knowledge.Filter(in.Filter)}
-	return answer.Request{Image: in.Image, Question: in.Question, Settings: settings, Scope: scope}, cmp.Or(err, scope.Check())
+	return s, err
 }
 
 func parseSearch(r *http.Request) (answer.SearchRequest, error) {
@@ -69,7 +100,7 @@ func parseSearch(r *http.Request) (answer.SearchRequest, error) {
 	}
 	k, err := count("k", in.K, answer.DefaultSearchK, answer.MaxSearchK)
 	scope := answer.Scope{Subject: in.Subject, Filter: knowledge.Filter(in.Filter)}
-	return answer.SearchRequest{Query: in.Query, Image: in.Image, K: k, Exact: in.Exact, Scope: scope}, cmp.Or(err, scope.Check())
+	return answer.SearchRequest{Query: in.Query, Image: in.Image, K: k, Exact: in.Exact != nil && *in.Exact, Scope: scope}, cmp.Or(err, scope.Check())
 }
 
 // count checks a number of passages. Unlike in Settings, an explicit 0 is a mistake.

@@ -12,7 +12,6 @@ import (
 	"image/png"
 	"io"
 	"net/http"
-	"reflect"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -107,8 +106,10 @@ func TestEachMistakeGetsAProblemThatNamesIt(t *testing.T) {
 		detail string
 		r      *http.Request
 	}{
-		{400, "question is empty", form("image", photo)},
-		{400, "question is empty", form("image", photo, "question", " \n")},
+		{400, "the caption has 1025 bytes", with("caption", strings.Repeat("a", 1025))},
+		{400, "minConfidence is 70; use 0 to 1", with("minConfidence", "70")},
+		{400, "groundedOnly must be true or false", with("groundedOnly", "please")},
+		{400, "minConfidence must be a number", asJSON(`{"minConfidence": "high"}`)},
 		{400, "the limit is 1024", form("image", photo, "question", strings.Repeat("a", 1025))},
 		{400, "far too long", form("image", photo, "question", strings.Repeat("a", 1<<20))},
 		{400, "question is not UTF-8", form("image", photo, "question", "caf\xe9")},
@@ -118,7 +119,7 @@ func TestEachMistakeGetsAProblemThatNamesIt(t *testing.T) {
 		{415, "JPEG", form("question", "Why?", "image", []byte("%PDF-1.7 and so on"))},
 		{415, "", form("question", "Why?", "image", photo[:300])},
 		{413, "30000", form("question", "Why?", "image", hugePNG(t))},
-		{400, `unknown field "top_k"; the fields are filter, image, question, retrieval, subject, threshold, topK`, with("top_k", "3")},
+		{400, `unknown field "top_k"; the fields are caption, filter, groundedOnly, image, minConfidence, question, retrieval, subject, threshold, topK`, with("top_k", "3")},
 		{400, "question is given twice", with("question", "How?")},
 		{400, "topK must be a whole number", with("topK", "1.5")},
 		{400, "topK is 0; use 1 to 50", with("topK", "0")},
@@ -184,8 +185,8 @@ func TestOpenAPIDescribesWhatIsServed(t *testing.T) {
 	delete(got, "answer")
 	require.NotEmpty(t, faults(ask.Responses["200"].Content["application/json"], got))
 	for _, content := range ask.RequestBody.Content {
-		require.Len(t, content.Schema.Properties, reflect.TypeFor[answerRequest]().NumField())
-		require.ElementsMatch(t, []string{"image", "question"}, content.Schema.Required)
+		require.Len(t, content.Schema.Properties, len(fieldsOf(new(answerRequest))))
+		require.ElementsMatch(t, []string{"image"}, content.Schema.Required)
 	}
 }
 
@@ -204,7 +205,7 @@ func FuzzDecode(f *testing.F) {
 		}
 		if req, err := parseAnswer(post(AnswerPath, contentType, body), answer.Settings{}); accepted(err) {
 			require.NotEmpty(t, req.Image)
-			require.NoError(t, answer.CheckText("question", req.Question))
+			require.True(t, req.Question == "" || answer.CheckText("question", req.Question) == nil)
 			require.True(t, req.Settings.TopK >= 1 && req.Settings.TopK <= answer.MaxTopK)
 		}
 		if req, err := parseSearch(post(SearchPath, contentType, body)); accepted(err) {
