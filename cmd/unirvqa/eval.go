@@ -107,7 +107,7 @@ func (f *evalFlags) check() error {
 	if f.opts.Workers < 1 {
 		return fmt.Errorf("--workers is %d; use 1 or more", f.opts.Workers)
 	}
-	if f.opts.Compare && f.index == "" && len(f.knowledge) == 0 {
+	if f.opts.Compare && !f.hasKnowledge() {
 		return errors.New("--compare and --plot need --knowledge or --index")
 	}
 	for _, path := range []string{f.results, f.plot} {
@@ -124,6 +124,10 @@ func (f *evalFlags) ask(cmd *cobra.Command, questions []eval.Question, e *evalua
 		opts.Workers = min(opts.Workers, onnx.Cores())
 		f.options.Threads = onnx.Cores() / opts.Workers
 	}
+	program, err := programDigest()
+	if err != nil {
+		return err
+	}
 	s, err := f.open(ctx, cmd.ErrOrStderr())
 	if err != nil {
 		return err
@@ -137,7 +141,7 @@ func (f *evalFlags) ask(cmd *cobra.Command, questions []eval.Question, e *evalua
 	if e.Digests.Model, e.Digests.Retriever = m.Digest(), m.Retriever.Digest; m.Unified != nil {
 		e.Seed = &m.Unified.Seed
 	}
-	opts.Settings, opts.Key, opts.Progress = s.settings, e.Release, progress(cmd.ErrOrStderr(), "answering")
+	opts.Settings, opts.Key, opts.Progress = s.settings, s.journalKey(program), progress(cmd.ErrOrStderr(), "answering")
 	if len(s.indexes) == 0 {
 		e.Report, err = eval.Run(ctx, questions, s.engine.Answer, opts)
 		return err
@@ -178,6 +182,15 @@ func (e *evaluation) describe(w io.Writer) {
 	line("exact match", "%.3f", e.ExactMatch)
 	for _, name := range slices.Sorted(maps.Keys(e.Splits)) {
 		line("", "%.3f in %s", e.Splits[name].ExactMatch, name)
+	}
+	if e.Top3 != nil {
+		line("top 3", "%.3f", *e.Top3)
+	}
+	if e.Declined > 0 {
+		line("declined", "%.3f", e.Declined)
+	}
+	if e.CalibrationError != nil {
+		line("calibration", "expected error %.3f", *e.CalibrationError)
 	}
 	line("VQA score", "%.3f, or %.3f by the official formula", e.VQAScore, e.VQAOfficial)
 	line("token F1", "%.3f", e.TokenF1)

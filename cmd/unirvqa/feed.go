@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"unirvqa.io/unirvqa/cmd/internal/cli"
 	"unirvqa.io/unirvqa/runtime/knowledge"
 	"unirvqa.io/unirvqa/runtime/model"
 )
@@ -100,7 +101,7 @@ func (f *feed) sync(ctx context.Context, m *model.Model, stderr io.Writer) (*kno
 
 func describeSkipped(w io.Writer, skipped []knowledge.Skipped, most int) {
 	for _, s := range skipped[:min(len(skipped), most)] {
-		fmt.Fprintln(w, plain("skipped "+s.Source+": "+s.Reason))
+		cli.Line(w, "skipped %s: %s", s.Source, s.Reason)
 	}
 	if more := len(skipped) - most; more > 0 {
 		fmt.Fprintf(w, "skipped %d more; `unirvqa index --json` lists them\n", more)

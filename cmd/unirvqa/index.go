@@ -10,7 +10,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"unirvqa.io/unirvqa/cmd/internal/cli"
 	"unirvqa.io/unirvqa/runtime/answer"
+	"unirvqa.io/unirvqa/runtime/answer/cite"
 	"unirvqa.io/unirvqa/runtime/knowledge"
 	"unirvqa.io/unirvqa/runtime/model"
 )
@@ -96,8 +98,8 @@ func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
 
 func describePreview(w io.Writer, p *knowledge.Preview) {
 	for _, s := range p.Samples {
-		fmt.Fprintf(w, "%s\n", citation(answer.Passage{Source: s.Source, Title: s.Title, Heading: s.Heading, Sheet: s.Sheet, Place: s.Place}))
-		describeText(w, s.Text, "", s.Metadata)
+		cli.Line(w, "%s", cite.Place(answer.Passage{Source: s.Source, Title: s.Title, Heading: s.Heading, Sheet: s.Sheet, Place: s.Place}))
+		cli.DescribeText(w, s.Text, "", s.Metadata)
 		fmt.Fprintln(w)
 	}
 	if describeSkipped(w, p.Skipped, 50); len(p.Skipped) > 0 {

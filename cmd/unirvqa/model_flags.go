@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"unirvqa.io/unirvqa/cmd/internal/cli"
 	"unirvqa.io/unirvqa/runtime/bundle"
 	"unirvqa.io/unirvqa/runtime/cachedir"
 	"unirvqa.io/unirvqa/runtime/model"
@@ -29,6 +30,8 @@ func (f *modelFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.modelCredentials, "model-credentials", "", "a folder with a file for each key of that bucket's or registry's credentials")
 	flags.StringVar(&f.options.Precision, "precision", "", "int8 or fp32 (default int8 on cpu, fp32 on cuda)")
 	flags.StringVar(&f.options.Device, "device", model.CPU, "cpu or cuda")
+	cli.Choices(cmd, "precision", "int8", "fp32")
+	cli.Choices(cmd, "device", "cpu", "cuda")
 }
 
 func (f *modelFlags) open(ctx context.Context, need model.Need, stderr io.Writer) (*model.Model, error) {

@@ -7,13 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"unirvqa.io/unirvqa/cmd/internal/cli"
 	"unirvqa.io/unirvqa/runtime/answer"
 	"unirvqa.io/unirvqa/runtime/model"
 )
 
 func searchCommand() *cobra.Command {
 	var flags modelFlags
-	var narrow scopeFlags
+	var narrow cli.ScopeFlags
 	var out output
 	var req answer.SearchRequest
 	var dir, image string
@@ -23,7 +24,7 @@ func searchCommand() *cobra.Command {
 		Args:  arguments(cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			req.Query = args[0]
-			req.Scope, err = narrow.scope()
+			req.Scope, err = narrow.Scope()
 			if err = cmp.Or(answer.CheckText("query", req.Query), err); err != nil {
 				return err
 			}
@@ -34,7 +35,7 @@ func searchCommand() *cobra.Command {
 			flags.options.OneQuestion = true
 			if image != "" {
 				need = model.Answering
-				if req.Image, err = readPhoto(image); err != nil {
+				if req.Image, err = cli.ReadPhoto(image); err != nil {
 					return err
 				}
 			}
@@ -54,15 +55,15 @@ func searchCommand() *cobra.Command {
 				Provider string `json:"provider"`
 			}{found, s.kernel, s.model.Provider()}
 			return out.print(cmd, result, func(w io.Writer) {
-				describeRecognition(w, found.Recognition)
+				cli.DescribeRecognition(w, found.Recognition)
 				for i, p := range found.Passages {
-					describePassage(w, i+1, p)
+					cli.DescribePassage(w, i+1, p)
 				}
 			})
 		},
 	}
 	flags.register(cmd)
-	narrow.register(cmd)
+	narrow.Register(cmd)
 	out.register(cmd)
 	cmd.Flags().StringVar(&dir, "index", "", "the index's folder")
 	cmd.Flags().IntVarP(&req.K, "top-k", "k", answer.DefaultSearchK, "passages to return")

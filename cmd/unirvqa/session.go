@@ -1,19 +1,23 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"os"
 	"sync"
 
+	"github.com/opencontainers/go-digest"
 	"github.com/spf13/cobra"
 
+	"unirvqa.io/unirvqa/cmd/internal/cli"
 	"unirvqa.io/unirvqa/runtime/answer"
 	"unirvqa.io/unirvqa/runtime/bundle"
 	"unirvqa.io/unirvqa/runtime/cachedir"
 	"unirvqa.io/unirvqa/runtime/knowledge"
 	"unirvqa.io/unirvqa/runtime/model"
+	"unirvqa.io/unirvqa/runtime/onnx"
 	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
@@ -21,12 +25,14 @@ import (
 type engineFlags struct {
 	modelFlags
 	sourceFlags
-	knowledge []string
-	index     string
-	retrieval string
-	topK      int
-	threshold float64
-	changed   func(flag string) bool
+	knowledge     []string
+	index         string
+	retrieval     string
+	topK          int
+	threshold     float64
+	minConfidence float64
+	groundedOnly  bool
+	changed       func(flag string) bool
 }
 
 func (f *engineFlags) register(cmd *cobra.Command) {
@@ -38,37 +44,29 @@ func (f *engineFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.retrieval, "retrieval", string(answer.Adaptive), "adaptive, always or never")
 	flags.IntVar(&f.topK, "top-k", answer.DefaultTopK, "passages to retrieve")
 	flags.Float64Var(&f.threshold, "threshold", 0, "keep a guess of this confidence without retrieving (default the model's own)")
+	flags.Float64Var(&f.minConfidence, "min-confidence", 0, "decline to give an answer of less confidence")
+	flags.BoolVar(&f.groundedOnly, "grounded-only", false, "decline to give an answer that no passage gave")
+	cli.Choices(cmd, "retrieval", answer.Adaptive, answer.Always, answer.Never)
 	f.changed = flags.Changed
 }
 
 func (f *engineFlags) settings() (answer.Settings, error) {
-	s := answer.Settings{Mode: answer.Mode(f.retrieval), TopK: f.topK}
+	s := answer.Settings{Mode: answer.Mode(f.retrieval), TopK: f.topK, MinConfidence: f.minConfidence, GroundedOnly: f.groundedOnly}
 	if f.changed("threshold") {
 		s.Threshold = &f.threshold
 	}
 	s, err := s.Resolved()
-	if err == nil && s.Mode == answer.Always && f.index == "" && len(f.knowledge) == 0 {
+	switch {
+	case err != nil || f.hasKnowledge():
+	case s.Mode == answer.Always:
 		err = errors.New("--retrieval always needs --knowledge or --index")
+	case s.GroundedOnly:
+		err = errors.New("--grounded-only needs --knowledge or --index")
 	}
 	return s, err
 }
 
-// scopeFlags narrow one question or search.
-type scopeFlags struct {
-	subject string
-	filter  []string
-}
-
-func (f *scopeFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.subject, "subject", "", "what the photo shows: an id, a title or a value of metadata")
-	cmd.Flags().StringArrayVar(&f.filter, "filter", nil, "keep to the passages with KEY=VALUE in their metadata; repeat it for more")
-}
-
-func (f *scopeFlags) scope() (answer.Scope, error) {
-	filter, err := answer.ParseFilter(f.filter...)
-	scope := answer.Scope{Subject: f.subject, Filter: filter}
-	return scope, cmp.Or(err, scope.Check())
-}
+func (f *engineFlags) hasKnowledge() bool { return f.index != "" || len(f.knowledge) > 0 }
 
 // session is an engine with the model and indexes that it runs on.
 type session struct {
@@ -180,6 +178,27 @@ func (s *session) openAhead(ctx context.Context) (stop func()) {
 	var opening sync.WaitGroup
 	opening.Go(func() { _ = s.model.Warm(ctx) }) // a stage that needs what failed reports it
 	return func() { cancel(); opening.Wait() }
+}
+
+// journalKey names all that decides a session's answers, but for the request.
+func (s *session) journalKey(program string) string {
+	return bundle.DigestOf(program, onnx.Version(), s.engine.Release(), s.model.Manifest().Precision, s.model.Provider(), s.kernel)
+}
+
+// programDigest is that of the running program's file. A version would not do:
+// it stays the same while a checkout is edited.
+func programDigest() (string, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", fmt.Errorf("reading this program, to tell its journal from another's: %w", err)
+	}
+	defer file.Close()
+	d, err := digest.FromReader(file)
+	return d.String(), err
 }
 
 func (s *session) Close() error {

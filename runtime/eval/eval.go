@@ -31,8 +31,8 @@ type Options struct {
 	// run reuses a result if Key, the settings, the question and the photo's bytes
 	// are the same, and scores it afresh.
 	Journal string
-	// Key must change with all else that can change an answer: the model, its
-	// precision and the knowledge. A Journal needs one.
+	// Key must change with all else that can change an answer: the program, the
+	// model, its precision and the knowledge. A Journal needs one.
 	Key string
 }
 
@@ -176,7 +176,9 @@ func (r *run) askAbout(ctx context.Context, g *group) (err error) {
 			g.digest = sha256.Sum256(image) // the file may have changed since it was checked
 		}
 		q, start := r.questions[i], time.Now()
-		result, more, err := r.ask(ctx, answer.Request{Image: image, Question: q.Question, Settings: r.opts.Settings, Exact: r.opts.Exact})
+		result, more, err := r.ask(ctx, answer.Request{
+			Image: image, Question: q.Question, Caption: q.Caption, Scope: answer.Scope{Subject: q.Subject}, Settings: r.opts.Settings, Exact: r.opts.Exact,
+		})
 		if err != nil {
 			return q.Blame(fmt.Errorf("%s: %w", q.Image, err))
 		}

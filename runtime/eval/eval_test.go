@@ -82,7 +82,7 @@ func TestReport(t *testing.T) {
 		data, err := json.Marshal(report)
 		require.NoError(t, err)
 		assert.Contains(t, string(data), `{"questions":4,"exactMatch":0.5,"vqaScore":0.16666666666666666,"vqaOfficial":0,"tokenF1":0.625,`+
-			`"retrievalRate":0.75,"prr":0.25,"latency":{"mean":40,"p50":20,"p95":90,"stages":{`)
+			`"retrievalRate":0.75,"declined":0,"calibrationError":0.5,"calibration":[{"from":0,"to":0.1,"questions":4,"confidence":0,"exactMatch":0.5}],"prr":0.25,"latency":{"mean":40,"p50":20,"p95":90,"stages":{`)
 	})
 }
 
@@ -180,6 +180,8 @@ func TestJournalIsReusedOnlyForTheSameInputs(t *testing.T) {
 		{Key: "another"},
 		{Key: opts.Key, Settings: answer.Settings{Mode: answer.Never}},
 		{Key: opts.Key, Settings: answer.Settings{TopK: 2}},
+		{Key: opts.Key, Settings: answer.Settings{MinConfidence: 0.5}},
+		{Key: opts.Key, Settings: answer.Settings{GroundedOnly: true}},
 		{Key: opts.Key, Settings: answer.Settings{Threshold: &threshold}},
 	} {
 		other.Journal = opts.Journal
@@ -193,6 +195,10 @@ func TestJournalIsReusedOnlyForTheSameInputs(t *testing.T) {
 	report, asked := rerun(t, questions, opts)
 	assert.Equal(t, []string{"reworded", "q1"}, asked)
 	assert.False(t, report.Rows[2].Correct, "a reused result is scored afresh")
+
+	questions[0].Caption, questions[2].Subject = "a cat", "Tom"
+	_, asked = rerun(t, questions, opts)
+	assert.Equal(t, []string{"reworded", "q2"}, asked)
 }
 
 func TestJournalTornAnywhereLosesOneRow(t *testing.T) {

@@ -56,14 +56,20 @@ func (f Files) native(r row) (Question, error) {
 		ID       scalar   `json:"id"`
 		Image    string   `json:"image"`
 		Question string   `json:"question"`
+		Caption  string   `json:"caption"`
+		Subject  scalar   `json:"subject"`
 		Answers  []scalar `json:"answers"`
 		Relevant []scalar `json:"relevant"`
 	}
-	err := r.decode(&in, `"answers" and "relevant" are lists of strings, and "id", "image" and "question" are strings`)
+	err := r.decode(&in, `"answers" and "relevant" are lists of strings, and "id", "image", "question", "caption" and "subject" are strings`)
 	if err == nil && in.Image == "" {
 		err = errors.New(`"image" is missing`)
 	}
-	return Question{ID: string(in.ID), Image: under(f.Images, in.Image), Question: in.Question, Answers: texts(in.Answers), Relevant: texts(in.Relevant)}, err
+	return Question{
+		ID: string(in.ID), Image: under(f.Images, in.Image), Question: in.Question,
+		Caption: strings.TrimSpace(in.Caption), Subject: strings.TrimSpace(string(in.Subject)),
+		Answers: texts(in.Answers), Relevant: texts(in.Relevant),
+	}, err
 }
 
 // cocoQuestion is what the benchmarks on COCO's photos have in common.

@@ -92,7 +92,7 @@ func (j *journal) load() error {
 }
 
 func (j *journal) key(q Question, photo [sha256.Size]byte) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %x %q %q", j.run, photo, q.ID, q.Question)))
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %x %q %q %q %q", j.run, photo, q.ID, q.Question, q.Caption, q.Subject)))
 }
 
 func (j *journal) find(q Question, photo [sha256.Size]byte) (entry, bool) {

@@ -20,7 +20,9 @@ type Question struct {
 	// Image is the photo's path, ready to open.
 	Image    string
 	Question string
-	Answers  []string
+	// Caption and Subject are optional, as in a request.
+	Caption, Subject string
+	Answers          []string
 	// Relevant names the passages or documents that hold the answer, if they are known.
 	Relevant []string
 	// Targets are the answers to train on, where the others are only aliases.
@@ -36,13 +38,22 @@ type Question struct {
 }
 
 func (q Question) check() error {
-	if err := answer.CheckText("question", q.Question); err != nil {
+	if err := cmp.Or(answer.CheckText("question", q.Question), q.checkOptional()); err != nil {
 		return err
 	}
 	if len(q.Answers) == 0 {
 		return errors.New(`"answers" is missing or empty`)
 	}
 	return nil
+}
+
+func (q Question) checkOptional() error {
+	if q.Caption != "" {
+		if err := answer.CheckText("caption", q.Caption); err != nil {
+			return err
+		}
+	}
+	return answer.Scope{Subject: q.Subject}.Check()
 }
 
 // Blame names the question in an error about it.
@@ -122,6 +133,9 @@ func parse(data []byte, path string, files Files) (*Set, error) {
 		}
 		placeOf[q.ID], set.Questions = q.Place, append(set.Questions, q)
 		digest = bundle.DigestOf(digest, q.ID, filepath.Base(q.Image), q.Question, q.Answers, q.Range, q.Split, q.Unscored)
+		if q.Caption != "" || q.Subject != "" {
+			digest = bundle.DigestOf(digest, q.Caption, q.Subject)
+		}
 		return q.check()
 	})
 	if set.Digest = digest; err == nil && len(set.Questions) == 0 {

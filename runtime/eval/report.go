@@ -22,6 +22,14 @@ type Scores struct {
 type Report struct {
 	Questions int `json:"questions"`
 	Scores
+	// Top3 is the share with an exact match among a kbcen model's three best answers.
+	Top3 *float64 `json:"top3,omitempty"`
+	// Declined is the share that got no answer. Those count as wrong in Scores.
+	Declined float64 `json:"declined"`
+	// CalibrationError is the mean gap between confidence and exact match over the
+	// Calibration's bins, weighted by their sizes. Both leave out what was declined.
+	CalibrationError *float64 `json:"calibrationError,omitempty"`
+	Calibration      []Bin    `json:"calibration,omitempty"`
 	// PRR is pseudo-relevance recall: the text of a returned passage contains an
 	// accepted answer. A question that retrieved nothing is a miss.
 	PRR float64 `json:"prr"`
@@ -56,16 +64,24 @@ type Row struct {
 	Result   *answer.Result `json:"result"`
 	Findings *Findings      `json:"findings,omitempty"`
 	// Correct says that the answer is an exact match, or a number in the accepted range.
-	Correct      bool    `json:"correct"`
+	Correct bool `json:"correct"`
+	// InTop3 says that of one of a kbcen model's three best answers.
+	InTop3       bool    `json:"inTop3,omitempty"`
 	Milliseconds float64 `json:"milliseconds"`
 }
 
 func newRow(q Question, result *answer.Result, milliseconds float64) Row {
-	return Row{q.ID, q.Question, q.Answers, q.Split, result, nil, q.accepts(result.Answer), milliseconds}
+	row := Row{ID: q.ID, Question: q.Question, Answers: q.Answers, Split: q.Split, Result: result, Milliseconds: milliseconds}
+	if row.Correct = q.accepts(result.Answer); result.Graph != nil {
+		row.InTop3 = slices.ContainsFunc(result.Graph.Top, func(c answer.Choice) bool { return q.accepts(c.Answer) })
+	}
+	return row
 }
 
 func (row Row) correct() bool   { return row.Correct }
 func (row Row) retrieved() bool { return row.Result.Retrieved }
+
+func (row Row) declined() bool { return row.Result.Declined != "" }
 
 func mean(rows []Row, value func(Row) float64) float64 {
 	sum := 0.0
@@ -98,6 +114,11 @@ func Summarize(rows []Row) *Report {
 		return r
 	}
 	r.Scores, r.Splits, r.Latency = scoresOf(rows), splitsOf(rows), latencyOf(rows)
+	r.Declined = share(rows, Row.declined)
+	r.Calibration, r.CalibrationError = calibrationOf(rows)
+	if slices.ContainsFunc(rows, func(row Row) bool { return row.Result.Graph != nil }) {
+		r.Top3 = new(share(rows, func(row Row) bool { return row.InTop3 }))
+	}
 	r.PRR = share(rows, func(row Row) bool {
 		return slices.ContainsFunc(row.Result.Passages, func(p answer.Passage) bool { return row.answeredBy(p.Text) })
 	})
@@ -145,7 +166,7 @@ func latencyOf(rows []Row) Latency {
 }
 
 func stages(t *answer.Timings) []*float64 {
-	return []*float64{&t.Photo, &t.Vision, &t.Guess, &t.Link, &t.Query, &t.Search, &t.Read, &t.Total}
+	return []*float64{&t.Photo, &t.Vision, &t.Guess, &t.Link, &t.Query, &t.Search, &t.Read, &t.Graph, &t.Total}
 }
 
 func nearestRank(sorted []float64, percentile int) float64 {

@@ -74,6 +74,7 @@ func (s *Set) Score(path string) (*Report, error) {
 		rows = append(rows, row)
 	}
 	report := Summarize(rows)
+	report.Calibration, report.CalibrationError = nil, nil // predictions state no confidence
 	if report.RetrievalRate == 0 {
 		report.PRRAt5, report.PRRAt10 = nil, nil
 	}
