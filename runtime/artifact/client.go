@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"unirvqa.io/unirvqa/runtime/retry"
 )
 
 // Options configure a Client.
@@ -107,39 +107,29 @@ func (r *request) setBytes(data []byte) {
 
 // do tries r until it succeeds, fails for good or runs out of attempts.
 func (c *Client) do(ctx context.Context, r request) error {
-	wait := &backoff.ExponentialBackOff{InitialInterval: 250 * time.Millisecond, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: 8 * time.Second}
-	wait.Reset()
 	var furthest int64
-	for failures := 1; ; failures++ {
+	err := retry.Policy{Attempts: c.opts.Attempts, Backoff: 250 * time.Millisecond}.Do(ctx, func() error {
 		err := c.attempt(ctx, r)
-		var final *backoff.PermanentError
-		switch {
-		case err == nil:
-			return nil
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case errors.As(err, &final):
-			return final.Unwrap()
-		case r.offset != nil && r.offset() > furthest:
-			furthest, failures = r.offset(), 0
-			wait.Reset()
-		case failures >= c.opts.Attempts && (errors.Is(err, ErrCorrupt) || errors.Is(err, ErrDenied)):
-			return err
-		case failures >= c.opts.Attempts:
-			return fmt.Errorf("%w after %d tries: %w", ErrUnavailable, failures, err)
+		if r.offset != nil && r.offset() > furthest {
+			furthest = r.offset()
+			return retry.Gained(err)
 		}
-		select {
-		case <-time.After(wait.NextBackOff()):
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
+		return err
+	})
+	switch spent, ok := errors.AsType[retry.Spent](err); {
+	case !ok:
+		return err
+	case errors.Is(err, ErrCorrupt) || errors.Is(err, ErrDenied):
+		return spent.Err
+	default:
+		return fmt.Errorf("%w after %d tries: %w", ErrUnavailable, spent.Attempts, spent.Err)
 	}
 }
 
 func (c *Client) attempt(ctx context.Context, r request) error {
 	token, err := os.ReadFile(c.opts.TokenFile)
 	if err != nil {
-		return backoff.Permanent(fmt.Errorf("reading the token for the store: %w", err))
+		return retry.Final(fmt.Errorf("reading the token for the store: %w", err))
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -150,7 +140,7 @@ func (c *Client) attempt(ctx context.Context, r request) error {
 
 	req, err := http.NewRequestWithContext(ctx, r.method, c.opts.URL+r.path, nil)
 	if err != nil {
-		return backoff.Permanent(err)
+		return retry.Final(err)
 	}
 	req.Header.Set("Authorization", "Bearer "+string(bytes.TrimSpace(token)))
 	if r.offset != nil && r.offset() > 0 {
@@ -159,7 +149,7 @@ func (c *Client) attempt(ctx context.Context, r request) error {
 	if r.size > 0 {
 		body, err := r.body()
 		if err != nil {
-			return backoff.Permanent(err)
+			return retry.Final(err)
 		}
 		req.Body, req.ContentLength = watched{body, alive}, r.size
 	}
@@ -202,17 +192,17 @@ func refusal(resp *http.Response) error {
 	case code == http.StatusUnauthorized: // an API server may not know a new pod yet
 		return fmt.Errorf("%w: %s", ErrDenied, detail)
 	case code == http.StatusForbidden:
-		return backoff.Permanent(fmt.Errorf("%w: %s", ErrDenied, detail))
+		return retry.Final(fmt.Errorf("%w: %s", ErrDenied, detail))
 	case code == http.StatusNotFound:
-		return backoff.Permanent(ErrNotFound)
+		return retry.Final(ErrNotFound)
 	case code == http.StatusInsufficientStorage:
-		return backoff.Permanent(fmt.Errorf("%w: %s", ErrQuota, detail))
+		return retry.Final(fmt.Errorf("%w: %s", ErrQuota, detail))
 	case code == http.StatusUnprocessableEntity:
 		return fmt.Errorf("%w: %s", ErrCorrupt, detail)
 	case code >= 500 || code == http.StatusRequestTimeout || code == http.StatusTooManyRequests:
 		return errors.New(detail)
 	}
-	return backoff.Permanent(fmt.Errorf("the store answered %d: %s", resp.StatusCode, detail))
+	return retry.Final(fmt.Errorf("the store answered %d: %s", resp.StatusCode, detail))
 }
 
 // call sends in and decodes the reply into out. Either may be nil.
@@ -231,7 +221,7 @@ func (c *Client) call(ctx context.Context, method, path string, in, out any) err
 			if err != nil {
 				return err
 			}
-			return backoff.Permanent(json.Unmarshal(data, out))
+			return retry.Final(json.Unmarshal(data, out))
 		}
 	}
 	return c.do(ctx, r)

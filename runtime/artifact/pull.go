@@ -10,8 +10,9 @@ import (
 	"net/http"
 	"os"
 
-	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sync/errgroup"
+
+	"unirvqa.io/unirvqa/runtime/retry"
 )
 
 // Download writes a tree's files into dir, but for those that are there already.
@@ -109,5 +110,5 @@ func (d *download) Write(p []byte) (int, error) {
 	n, err := d.out.WriteAt(p, d.have)
 	d.hash.Write(p[:n])
 	d.have += int64(n)
-	return n, backoff.Permanent(err) // a full disk is not the store's fault
+	return n, retry.Final(err) // a full disk is not the store's fault
 }

@@ -32,7 +32,7 @@ func (c *Client) download(ctx context.Context, f File, want digest, blob string)
 		if removal := os.Remove(partial); removal != nil || corrupt == maxCorrupt {
 			return errors.Join(err, removal)
 		}
-		c.printf("Retrying %s/%s: %v\n", f.Repo, f.Path, err)
+		c.retrying(f, err)
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"unirvqa.io/unirvqa/runtime/retry"
 )
 
 const (
@@ -163,25 +165,17 @@ func (t transient) Unwrap() error { return t.error }
 // retry calls try until it succeeds, fails for good, or has failed c.Attempts
 // times in a row without getting further.
 func (c *Client) retry(ctx context.Context, f File, try func() (further bool, err error)) error {
-	for failures := 1; ; failures++ {
+	notify := func(err error) { c.retrying(f, err) }
+	return retry.Policy{Attempts: c.Attempts, Backoff: c.Backoff, Notify: notify}.Do(ctx, func() error {
 		further, err := try()
-		if err != nil && ctx.Err() != nil {
-			return ctx.Err()
-		}
 		if _, ok := errors.AsType[transient](err); !ok {
-			return err
+			return retry.Final(err)
 		}
 		if further {
-			failures = 0
+			return retry.Gained(err)
 		}
-		if failures >= c.Attempts {
-			return fmt.Errorf("gave up after %d attempts: %w", failures, err)
-		}
-		c.printf("Retrying %s/%s: %v\n", f.Repo, f.Path, err)
-		select {
-		case <-time.After(c.Backoff << min(max(failures-1, 0), 5)):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+		return err
+	})
 }
+
+func (c *Client) retrying(f File, err error) { c.printf("Retrying %s/%s: %v\n", f.Repo, f.Path, err) }

@@ -116,6 +116,8 @@ func (e *statusError) Error() string {
 	return text
 }
 
+func (e *statusError) RetryAfter() time.Duration { return e.retryAfter }
+
 func (e *statusError) Is(target error) bool {
 	passing := []int{http.StatusRequestTimeout, http.StatusPreconditionFailed, http.StatusRequestedRangeNotSatisfiable, http.StatusTooManyRequests}
 	return target == ErrPermanent && e.status < http.StatusInternalServerError && !slices.Contains(passing, e.status)

@@ -8,9 +8,9 @@ import (
 	"io/fs"
 	"regexp"
 	"strings"
-	"time"
 	"unicode"
 
+	"unirvqa.io/unirvqa/runtime/retry"
 	"unirvqa.io/unirvqa/runtime/source"
 )
 
@@ -21,8 +21,6 @@ var ErrPermanent = errors.New("trying again will not help")
 const (
 	// maxAttempts is how many tries in a row may fail without getting further.
 	maxAttempts = 4
-	// maxWait bounds what a server may ask for with Retry-After.
-	maxWait = time.Minute
 	// maxMessage bounds an error's text, part of which a server may have written.
 	maxMessage = 1000
 )
@@ -36,11 +34,6 @@ func permanentf(format string, args ...any) error { return permanent{fmt.Errorf(
 
 // fileFault is wrong with one file, and no failure of its source.
 type fileFault struct{ error }
-
-// gained is a failure after some progress, which earns more attempts.
-type gained struct{ error }
-
-func (g gained) Unwrap() error { return g.error }
 
 // failure is an error as callers see it.
 type failure struct {
@@ -80,35 +73,24 @@ func (s *session) describe(err error) string {
 
 // retry calls try until it succeeds, fails for good, or runs out of attempts.
 func (s *session) retry(ctx context.Context, try func() error) error {
-	for failures := 1; ; failures++ {
+	return retry.Policy{Attempts: maxAttempts, Backoff: s.Backoff, Notify: s.retrying}.Do(ctx, func() error {
 		err := try()
 		if is[*tls.CertificateVerificationError](err) {
-			return permanentf("%w; for a private authority, give its certificate as ca.crt", err)
+			err = permanentf("%w; for a private authority, give its certificate as ca.crt", err)
 		}
 		local := is[*fs.PathError](err) // such as a full disk
-		if err == nil || local || ctx.Err() != nil || is[fileFault](err) || errors.Is(err, ErrPermanent) || errors.Is(err, source.ErrChanged) {
-			return err
+		if local || is[fileFault](err) || errors.Is(err, ErrPermanent) || errors.Is(err, source.ErrChanged) {
+			return retry.Final(err)
 		}
-		if is[gained](err) {
-			failures = 1
-		}
-		if failures == maxAttempts {
-			return fmt.Errorf("gave up after %d attempts: %w", failures, err)
-		}
-		wait := s.Backoff << (failures - 1)
-		if status, ok := errors.AsType[*statusError](err); ok {
-			wait = max(wait, min(status.retryAfter, maxWait))
-		}
-		if s.Log != nil {
-			s.logging.Lock()
-			fmt.Fprintln(s.Log, "Retrying", s.describe(err))
-			s.logging.Unlock()
-		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+		return err
+	})
+}
+
+func (s *session) retrying(err error) {
+	if s.Log != nil {
+		s.logging.Lock()
+		defer s.logging.Unlock()
+		fmt.Fprintln(s.Log, "Retrying", s.describe(err))
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 	"os"
 	"strings"
 	"sync"
+
+	"unirvqa.io/unirvqa/runtime/retry"
 )
 
 // object is one version of something to download. Its get may fill in what only a reply tells.
@@ -59,7 +61,7 @@ func (s *session) fetch(ctx context.Context, o *object) (*os.File, error) {
 				have = 0
 			}
 		} else if have > max(before, furthest) && o.size >= 0 {
-			furthest, err = have, gained{err}
+			furthest, err = have, retry.Gained(err)
 		}
 		return err
 	})
