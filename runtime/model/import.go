@@ -68,6 +68,7 @@ func Resolve(ctx context.Context, src Source, need Need, opts Options) (string, 
 		return "", err
 	}
 	if isBundle(src.Dir) {
+		cachedir.Use(src.Dir)
 		m, err := bundle.Read(src.Dir)
 		if err == nil && asked != "" && m.Precision != opts.Precision {
 			err = fmt.Errorf("the bundle %s is %s; for %s, import its source again", src.Dir, m.Precision, opts.Precision)
@@ -81,10 +82,14 @@ func Resolve(ctx context.Context, src Source, need Need, opts Options) (string, 
 	}
 	var dir string
 	for have := Everything; have <= need; have++ {
-		if dir, err = f.cached(ctx, r.only(have), opts); err != nil || isBundle(dir) {
-			return dir, err
+		if dir, err = f.cached(ctx, r.only(have), opts); err != nil {
+			return "", err
+		}
+		if cachedir.Use(dir); isBundle(dir) {
+			return dir, nil
 		}
 	}
+	cachedir.Prune(dir)
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return "", err
 	}
