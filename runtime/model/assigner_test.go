@@ -21,10 +21,8 @@ func importTiny(t *testing.T) string {
 
 // The graph is the one that a GPU runs.
 func TestKMeansInONNXRuntimeGivesTheKernelsBits(t *testing.T) {
-	m, err := Open(t.Context(), importTiny(t), Options{})
-	require.NoError(t, err)
-	defer m.Close()
-	require.Nil(t, m.Assigner())
+	m := openBundle(t, importTiny(t))
+	require.Equal(t, *device == CUDA, m.Assigner() != nil)
 
 	r := rand.New(rand.NewPCG(1, 1))
 	sample := []plaid.Matrix{{Rows: 5000, Width: 128, Data: make([]float32, 5000*128)}}

@@ -3,6 +3,7 @@ package model
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"image"
 	"image/png"
 	"math"
@@ -20,6 +21,8 @@ import (
 )
 
 const root = "../.."
+
+var device = flag.String("device", CPU, "where the graphs run")
 
 var tiny = Source{Dir: filepath.Join(root, "testdata", "tiny")}
 
@@ -68,7 +71,7 @@ func importAndOpen(t *testing.T, src Source, precision string) *Model {
 }
 
 func openBundle(t *testing.T, dir string) *Model {
-	m, err := Open(t.Context(), dir, Options{Threads: 1})
+	m, err := Open(t.Context(), dir, Options{Threads: 1, Device: *device})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, m.Close()) })
 	return m
