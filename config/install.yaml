@@ -82,17 +82,19 @@ spec:
             properties:
               auth:
                 description: |-
-                  Auth adds ways to call an Endpoint. A Kubernetes token whose RBAC allows
-                  "create" on endpoints/answer is always accepted.
+                  Auth adds ways to call the Endpoint. A Kubernetes token whose RBAC allows "create" on
+                  endpoints/answer is always accepted.
                 properties:
                   anonymous:
                     description: Anonymous lets in whoever can reach the gateway.
                     type: boolean
                   apiKeySecretRef:
-                    description: APIKeySecretRef names a Secret in which every value
-                      is an API key.
+                    description: |-
+                      APIKeySecretRef names a Secret in which every value is an API key, up to 1,000. It is read
+                      every 15 s.
                     properties:
                       name:
+                        description: Name is the object's name.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
@@ -103,18 +105,21 @@ spec:
                     description: OIDC accepts the tokens of one issuer.
                     properties:
                       audience:
+                        description: Audience is what a token must be meant for.
                         maxLength: 512
                         minLength: 1
                         type: string
                       issuer:
+                        description: Issuer is the issuer's https URL, as its tokens
+                          give it.
                         maxLength: 512
                         pattern: ^https://[^\s?#@]+$
                         type: string
                       requiredClaims:
                         additionalProperties:
                           type: string
-                        description: RequiredClaims must all be in a token, each with
-                          the given value.
+                        description: RequiredClaims are claims that a token must have,
+                          each with the given value.
                         maxProperties: 16
                         type: object
                     required:
@@ -123,10 +128,12 @@ spec:
                     type: object
                 type: object
               cache:
-                description: Cache keeps the model and indexes on a claim between
-                  starts.
+                description: |-
+                  Cache keeps the model and indexes on a claim between starts. All the pods mount it, so
+                  across nodes it must be ReadWriteMany.
                 properties:
                   claimName:
+                    description: ClaimName is the claim's name.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
@@ -153,8 +160,9 @@ spec:
                     - message: must be a duration of at least 1s
                       rule: duration(self) >= duration('1s')
                   maxErrorRate:
-                    description: MaxErrorRate is the largest share of its requests
-                      that may fail.
+                    description: |-
+                      MaxErrorRate is the largest share of its requests that may fail, by default none. Callers'
+                      mistakes are not counted.
                     maximum: 1
                     minimum: 0
                     type: number
@@ -174,6 +182,8 @@ spec:
                     type: integer
                   percent:
                     default: 10
+                    description: Percent is the new model's share of requests. One
+                      pod takes them.
                     format: int32
                     maximum: 50
                     minimum: 1
@@ -187,6 +197,8 @@ spec:
                       or an Azure container.
                     properties:
                       bucketName:
+                        description: BucketName is the bucket's or the container's
+                          name.
                         maxLength: 222
                         pattern: ^\$?\w[\w.-]*$
                         type: string
@@ -204,11 +216,13 @@ spec:
                           by plain HTTP.
                         type: boolean
                       prefix:
+                        description: Prefix is the folder, or the object's key.
                         maxLength: 1024
                         type: string
                       provider:
                         default: generic
-                        description: Provider is generic for any S3 server.
+                        description: 'Provider is the kind of service: generic stands
+                          for any S3 server.'
                         enum:
                         - generic
                         - aws
@@ -216,6 +230,8 @@ spec:
                         - azure
                         type: string
                       region:
+                        description: Region is the S3 region. By default it is found
+                          out.
                         maxLength: 64
                         type: string
                       secretRef:
@@ -224,6 +240,7 @@ spec:
                           accountKey or sasKey.
                         properties:
                           name:
+                            description: Name is the object's name.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
@@ -231,8 +248,9 @@ spec:
                         - name
                         type: object
                       workloadIdentity:
-                        description: WorkloadIdentity uses the identity that the cloud
-                          gives the Job's pod.
+                        description: |-
+                          WorkloadIdentity uses the identity that the cloud gives the pod's service account. With
+                          neither this nor secretRef, the bucket is read anonymously.
                         type: boolean
                     required:
                     - bucketName
@@ -244,10 +262,11 @@ spec:
                     - message: an Azure container needs an endpoint
                       rule: self.provider != 'azure' || has(self.endpoint)
                   configMap:
-                    description: ConfigMap names a ConfigMap; each key of data and
-                      binaryData is a file.
+                    description: ConfigMap names a ConfigMap, which holds 1 MiB. Each
+                      key of data and binaryData is a file.
                     properties:
                       name:
+                        description: Name is the object's name.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
@@ -268,6 +287,7 @@ spec:
                       or else its default branch.
                     properties:
                       branch:
+                        description: Branch is the branch to follow.
                         maxLength: 256
                         type: string
                       commit:
@@ -291,6 +311,7 @@ spec:
                           identity and known_hosts.
                         properties:
                           name:
+                            description: Name is the object's name.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
@@ -298,10 +319,11 @@ spec:
                         - name
                         type: object
                       tag:
+                        description: Tag is the tag to read.
                         maxLength: 256
                         type: string
                       url:
-                        description: URL is https://, http://, ssh:// or USER@HOST:PATH.
+                        description: URL is the repository's address.
                         maxLength: 1024
                         type: string
                         x-kubernetes-validations:
@@ -318,7 +340,7 @@ spec:
                     description: HTTPSource is one file, or a tar or zip archive.
                     properties:
                       digest:
-                        description: Digest pins the content.
+                        description: Digest pins the content, as in sha256:HEX.
                         pattern: ^(sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128})$
                         type: string
                       secretRef:
@@ -326,6 +348,7 @@ spec:
                           or bearerToken.
                         properties:
                           name:
+                            description: Name is the object's name.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
@@ -333,6 +356,7 @@ spec:
                         - name
                         type: object
                       url:
+                        description: URL is the file's address.
                         maxLength: 2048
                         type: string
                         x-kubernetes-validations:
@@ -364,6 +388,7 @@ spec:
                           pattern: ^[A-Za-z0-9_][A-Za-z0-9_.-]*$
                           type: string
                         text:
+                          description: Text is the file's content.
                           type: string
                       required:
                       - name
@@ -384,6 +409,7 @@ spec:
                     type: number
                   metric:
                     default: exactMatch
+                    description: Metric is the score that is judged.
                     enum:
                     - exactMatch
                     - vqaScore
@@ -410,6 +436,7 @@ spec:
                           or username and password.
                         properties:
                           name:
+                            description: Name is the object's name.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
@@ -417,9 +444,11 @@ spec:
                         - name
                         type: object
                       tag:
+                        description: Tag is the tag to follow.
                         pattern: ^\w[\w.-]{0,127}$
                         type: string
                       url:
+                        description: URL is the artifact's address.
                         maxLength: 1024
                         type: string
                         x-kubernetes-validations:
@@ -441,6 +470,7 @@ spec:
                       in the same namespace.
                     properties:
                       claimName:
+                        description: ClaimName is the claim's name.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
@@ -468,6 +498,7 @@ spec:
                   description: Reference names an object in the same namespace.
                   properties:
                     name:
+                      description: Name is the object's name.
                       maxLength: 253
                       pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                       type: string
@@ -483,6 +514,7 @@ spec:
                 description: ModelRef names the UniRVQAModel that answers.
                 properties:
                   name:
+                    description: Name is the object's name.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
@@ -495,8 +527,8 @@ spec:
                 properties:
                   gpus:
                     description: |-
-                      GPUs is the number of nvidia.com/gpu that each pod takes. With any, the
-                      model runs on CUDA.
+                      GPUs is the number of nvidia.com/gpu that each pod takes. With any, the pod tolerates that
+                      taint, runs the installation's gpuImage, and uses CUDA or fails.
                     format: int32
                     maximum: 16
                     minimum: 0
@@ -510,6 +542,7 @@ spec:
                   nodeSelector:
                     additionalProperties:
                       type: string
+                    description: NodeSelector is as in a pod.
                     maxProperties: 32
                     type: object
                   resources:
@@ -523,8 +556,7 @@ spec:
                           - type: string
                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                           x-kubernetes-int-or-string: true
-                        description: ResourceList is a set of (resource name, quantity)
-                          pairs.
+                        description: Limits are as in a container.
                         maxProperties: 8
                         type: object
                         x-kubernetes-validations:
@@ -539,8 +571,7 @@ spec:
                           - type: string
                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                           x-kubernetes-int-or-string: true
-                        description: ResourceList is a set of (resource name, quantity)
-                          pairs.
+                        description: Requests are as in a container.
                         maxProperties: 8
                         type: object
                         x-kubernetes-validations:
@@ -556,6 +587,7 @@ spec:
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   tolerations:
+                    description: Tolerations are as in a pod.
                     items:
                       description: |-
                         The pod this Toleration is attached to tolerates any taint that matches
@@ -622,8 +654,8 @@ spec:
                   mode:
                     default: Adaptive
                     description: |-
-                      Mode Adaptive retrieves when the model is unsure of its guess. A request
-                      may choose another mode.
+                      Mode says when to retrieve: Adaptive does so when the model is unsure of its guess. A
+                      request may choose another mode.
                     enum:
                     - Adaptive
                     - Always
@@ -656,7 +688,7 @@ spec:
                   autoscaler:
                     default: Builtin
                     description: |-
-                      Autoscaler External leaves all but waking from zero to an HPA or KEDA,
+                      Autoscaler says who scales. External leaves all but waking from zero to an HPA or KEDA,
                       aimed at the Deployment that has the Endpoint's name.
                     enum:
                     - Builtin
@@ -686,8 +718,9 @@ spec:
                     type: integer
                   target:
                     default: 2
-                    description: Target is the number of held and running requests
-                      to aim at for each pod.
+                    description: |-
+                      Target is the number of held and running requests to aim at for each pod. A pod runs four at
+                      once.
                     format: int32
                     maximum: 1000
                     minimum: 1
@@ -708,8 +741,9 @@ spec:
                 - message: minReplicas may not exceed maxReplicas
                   rule: '!has(self.minReplicas) || self.minReplicas <= self.maxReplicas'
               suspend:
-                description: Suspend stops reconciliation. The serving release goes
-                  on answering.
+                description: |-
+                  Suspend stops releases. The serving one goes on answering and scaling, and API keys still
+                  follow their Secret.
                 type: boolean
               traffic:
                 default: {}
@@ -717,8 +751,8 @@ spec:
                   one Endpoint.
                 properties:
                   corsOrigins:
-                    description: CORSOrigins may call from a browser. "*" stands for
-                      any.
+                    description: CORSOrigins are the origins that may call from a
+                      browser. "*" stands for any.
                     items:
                       maxLength: 300
                       pattern: ^(\*|[a-z][a-z0-9+.-]*://[^\s/*]+)$
@@ -745,6 +779,8 @@ spec:
                     type: integer
                   maxQueuedRequests:
                     default: 256
+                    description: MaxQueuedRequests bounds the number of held and running
+                      requests.
                     format: int32
                     maximum: 4096
                     minimum: 1
@@ -754,11 +790,14 @@ spec:
                     properties:
                       burst:
                         default: 10
+                        description: Burst is the number of requests that may come
+                          at once.
                         format: int32
                         maximum: 1000000000
                         minimum: 1
                         type: integer
                       requestsPerMinute:
+                        description: RequestsPerMinute is the steady rate.
                         format: int32
                         maximum: 1000000000
                         minimum: 1
@@ -805,10 +844,11 @@ spec:
                 format: int32
                 type: integer
               candidate:
-                description: Candidate has passed the gate and is being opened, or
-                  tried as a canary.
+                description: Candidate is the release that has passed the gate, and
+                  is being opened or tried as a canary.
                 properties:
                   generations:
+                    description: Generations has an index for each knowledge base.
                     items:
                       description: Generation is one knowledge base's index in a release.
                       properties:
@@ -816,6 +856,7 @@ spec:
                           description: Digest addresses the index in the store.
                           type: string
                         knowledgeBase:
+                          description: KnowledgeBase is the name of the KnowledgeBase.
                           type: string
                       required:
                       - digest
@@ -835,8 +876,8 @@ spec:
                     format: int64
                     type: integer
                   retrieval:
-                    description: Retrieval says when and how much to retrieve, and
-                      when to decline an answer.
+                    description: Retrieval is the settings that the release answers
+                      with.
                     properties:
                       groundedOnly:
                         description: |-
@@ -853,8 +894,8 @@ spec:
                       mode:
                         default: Adaptive
                         description: |-
-                          Mode Adaptive retrieves when the model is unsure of its guess. A request
-                          may choose another mode.
+                          Mode says when to retrieve: Adaptive does so when the model is unsure of its guess. A
+                          request may choose another mode.
                         enum:
                         - Adaptive
                         - Always
@@ -886,6 +927,8 @@ spec:
                 - retrieval
                 type: object
               conditions:
+                description: Conditions are Ready, Reconciling and Stalled, as in
+                  kstatus, and for an Endpoint UpToDate.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -950,6 +993,7 @@ spec:
                   description: PastRelease is a release that has served.
                   properties:
                     generations:
+                      description: Generations has an index for each knowledge base.
                       items:
                         description: Generation is one knowledge base's index in a
                           release.
@@ -958,6 +1002,7 @@ spec:
                             description: Digest addresses the index in the store.
                             type: string
                           knowledgeBase:
+                            description: KnowledgeBase is the name of the KnowledgeBase.
                             type: string
                         required:
                         - digest
@@ -978,11 +1023,12 @@ spec:
                       format: int64
                       type: integer
                     promotedAt:
+                      description: PromotedAt is when it began to serve.
                       format: date-time
                       type: string
                     retrieval:
-                      description: Retrieval says when and how much to retrieve, and
-                        when to decline an answer.
+                      description: Retrieval is the settings that the release answers
+                        with.
                       properties:
                         groundedOnly:
                           description: |-
@@ -999,8 +1045,8 @@ spec:
                         mode:
                           default: Adaptive
                           description: |-
-                            Mode Adaptive retrieves when the model is unsure of its guess. A request
-                            may choose another mode.
+                            Mode says when to retrieve: Adaptive does so when the model is unsure of its guess. A
+                            request may choose another mode.
                           enum:
                           - Adaptive
                           - Always
@@ -1026,11 +1072,11 @@ spec:
                         rule: '!has(self.groundedOnly) || !self.groundedOnly || !has(self.mode)
                           || self.mode != ''Never'''
                     score:
-                      description: |-
-                        Score is the release's score at the gate, if it went through one, and
-                        ScoredOn a digest of the questions and the metric.
+                      description: Score is the release's score at the gate, if it
+                        went through one.
                       type: number
                     scoredOn:
+                      description: ScoredOn is a digest of the questions and the metric.
                       type: string
                   required:
                   - id
@@ -1053,10 +1099,11 @@ spec:
                 format: int64
                 type: integer
               previous:
-                description: Previous still answers on the old pods while a new model
-                  rolls out.
+                description: Previous is what the old pods answer from while a new
+                  model rolls out.
                 properties:
                   generations:
+                    description: Generations has an index for each knowledge base.
                     items:
                       description: Generation is one knowledge base's index in a release.
                       properties:
@@ -1064,6 +1111,7 @@ spec:
                           description: Digest addresses the index in the store.
                           type: string
                         knowledgeBase:
+                          description: KnowledgeBase is the name of the KnowledgeBase.
                           type: string
                       required:
                       - digest
@@ -1083,8 +1131,8 @@ spec:
                     format: int64
                     type: integer
                   retrieval:
-                    description: Retrieval says when and how much to retrieve, and
-                      when to decline an answer.
+                    description: Retrieval is the settings that the release answers
+                      with.
                     properties:
                       groundedOnly:
                         description: |-
@@ -1101,8 +1149,8 @@ spec:
                       mode:
                         default: Adaptive
                         description: |-
-                          Mode Adaptive retrieves when the model is unsure of its guess. A request
-                          may choose another mode.
+                          Mode says when to retrieve: Adaptive does so when the model is unsure of its guess. A
+                          request may choose another mode.
                         enum:
                         - Adaptive
                         - Always
@@ -1142,6 +1190,7 @@ spec:
                 description: Serving is the release that answers.
                 properties:
                   generations:
+                    description: Generations has an index for each knowledge base.
                     items:
                       description: Generation is one knowledge base's index in a release.
                       properties:
@@ -1149,6 +1198,7 @@ spec:
                           description: Digest addresses the index in the store.
                           type: string
                         knowledgeBase:
+                          description: KnowledgeBase is the name of the KnowledgeBase.
                           type: string
                       required:
                       - digest
@@ -1168,8 +1218,8 @@ spec:
                     format: int64
                     type: integer
                   retrieval:
-                    description: Retrieval says when and how much to retrieve, and
-                      when to decline an answer.
+                    description: Retrieval is the settings that the release answers
+                      with.
                     properties:
                       groundedOnly:
                         description: |-
@@ -1186,8 +1236,8 @@ spec:
                       mode:
                         default: Adaptive
                         description: |-
-                          Mode Adaptive retrieves when the model is unsure of its guess. A request
-                          may choose another mode.
+                          Mode says when to retrieve: Adaptive does so when the model is unsure of its guess. A
+                          request may choose another mode.
                         enum:
                         - Adaptive
                         - Always
@@ -1227,12 +1277,14 @@ spec:
                     format: date-time
                     type: string
                   gate:
-                    description: GateResult is what the gate's Job measured.
+                    description: Gate is what the gate's Job measured.
                     properties:
                       questions:
+                        description: Questions is the number of questions asked.
                         format: int64
                         type: integer
                       score:
+                        description: Score is the release's score.
                         type: number
                       scoredOn:
                         description: ScoredOn is a digest of the questions and the
@@ -1243,19 +1295,22 @@ spec:
                           the same questions.
                         type: number
                       worse:
+                        description: Worse lists the first questions that got worse.
                         items:
                           description: Regression is a golden question that a candidate
                             does worse on.
                           properties:
                             id:
+                              description: ID is the question's id.
                               type: string
                             now:
+                              description: Now is the candidate's answer.
                               type: string
                             question:
+                              description: Question is the question's text.
                               type: string
                             was:
-                              description: Was is the serving release's answer, and
-                                Now the candidate's.
+                              description: Was is the serving release's answer.
                               type: string
                           required:
                           - question
@@ -1265,8 +1320,8 @@ spec:
                         x-kubernetes-list-type: atomic
                       worseCount:
                         description: |-
-                          WorseCount is the number of questions that got worse, or with no serving
-                          release, that were answered wrongly. Worse lists the first.
+                          WorseCount is the number of questions that got worse, or with no serving release, that were
+                          answered wrongly.
                         format: int64
                         type: integer
                     required:
@@ -1275,10 +1330,10 @@ spec:
                     - scoredOn
                     type: object
                   release:
-                    description: Release is a model, indexes that match it, and retrieval
-                      settings.
+                    description: Release is the release on trial.
                     properties:
                       generations:
+                        description: Generations has an index for each knowledge base.
                         items:
                           description: Generation is one knowledge base's index in
                             a release.
@@ -1287,6 +1342,7 @@ spec:
                               description: Digest addresses the index in the store.
                               type: string
                             knowledgeBase:
+                              description: KnowledgeBase is the name of the KnowledgeBase.
                               type: string
                           required:
                           - digest
@@ -1307,8 +1363,8 @@ spec:
                         format: int64
                         type: integer
                       retrieval:
-                        description: Retrieval says when and how much to retrieve,
-                          and when to decline an answer.
+                        description: Retrieval is the settings that the release answers
+                          with.
                         properties:
                           groundedOnly:
                             description: |-
@@ -1325,8 +1381,8 @@ spec:
                           mode:
                             default: Adaptive
                             description: |-
-                              Mode Adaptive retrieves when the model is unsure of its guess. A request
-                              may choose another mode.
+                              Mode says when to retrieve: Adaptive does so when the model is unsure of its guess. A
+                              request may choose another mode.
                             enum:
                             - Adaptive
                             - Always
@@ -1455,12 +1511,12 @@ spec:
             description: KnowledgeBaseSpec lists the sources to index.
             properties:
               build:
-                description: BuildSettings say where builds run.
+                description: Build holds the settings of the pods that check and build.
                 properties:
                   gpus:
                     description: |-
-                      GPUs is the number of nvidia.com/gpu that each pod takes. With any, the
-                      model runs on CUDA.
+                      GPUs is the number of nvidia.com/gpu that each pod takes. With any, the pod tolerates that
+                      taint, runs the installation's gpuImage, and uses CUDA or fails.
                     format: int32
                     maximum: 16
                     minimum: 0
@@ -1474,6 +1530,7 @@ spec:
                   nodeSelector:
                     additionalProperties:
                       type: string
+                    description: NodeSelector is as in a pod.
                     maxProperties: 32
                     type: object
                   resources:
@@ -1487,8 +1544,7 @@ spec:
                           - type: string
                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                           x-kubernetes-int-or-string: true
-                        description: ResourceList is a set of (resource name, quantity)
-                          pairs.
+                        description: Limits are as in a container.
                         maxProperties: 8
                         type: object
                         x-kubernetes-validations:
@@ -1503,8 +1559,7 @@ spec:
                           - type: string
                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                           x-kubernetes-int-or-string: true
-                        description: ResourceList is a set of (resource name, quantity)
-                          pairs.
+                        description: Requests are as in a container.
                         maxProperties: 8
                         type: object
                         x-kubernetes-validations:
@@ -1528,6 +1583,7 @@ spec:
                     minimum: 1
                     type: integer
                   tolerations:
+                    description: Tolerations are as in a pod.
                     items:
                       description: |-
                         The pod this Toleration is attached to tolerates any taint that matches
@@ -1580,10 +1636,12 @@ spec:
                 - message: must be a duration of at least 10s
                   rule: duration(self) >= duration('10s')
               modelRef:
-                description: ModelRef names a model to index for before any Endpoint
-                  asks.
+                description: |-
+                  ModelRef names a model to index for before any Endpoint asks. Endpoints' models are indexed
+                  for anyway.
                 properties:
                   name:
+                    description: Name is the object's name.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
@@ -1591,6 +1649,7 @@ spec:
                 - name
                 type: object
               sources:
+                description: Sources are where the knowledge comes from.
                 items:
                   description: Source is a named set of files, and how to read them.
                   properties:
@@ -1603,6 +1662,8 @@ spec:
                         or an Azure container.
                       properties:
                         bucketName:
+                          description: BucketName is the bucket's or the container's
+                            name.
                           maxLength: 222
                           pattern: ^\$?\w[\w.-]*$
                           type: string
@@ -1620,11 +1681,13 @@ spec:
                             by plain HTTP.
                           type: boolean
                         prefix:
+                          description: Prefix is the folder, or the object's key.
                           maxLength: 1024
                           type: string
                         provider:
                           default: generic
-                          description: Provider is generic for any S3 server.
+                          description: 'Provider is the kind of service: generic stands
+                            for any S3 server.'
                           enum:
                           - generic
                           - aws
@@ -1632,6 +1695,8 @@ spec:
                           - azure
                           type: string
                         region:
+                          description: Region is the S3 region. By default it is found
+                            out.
                           maxLength: 64
                           type: string
                         secretRef:
@@ -1640,6 +1705,7 @@ spec:
                             accountKey or sasKey.
                           properties:
                             name:
+                              description: Name is the object's name.
                               maxLength: 253
                               pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                               type: string
@@ -1647,8 +1713,9 @@ spec:
                           - name
                           type: object
                         workloadIdentity:
-                          description: WorkloadIdentity uses the identity that the
-                            cloud gives the Job's pod.
+                          description: |-
+                            WorkloadIdentity uses the identity that the cloud gives the pod's service account. With
+                            neither this nor secretRef, the bucket is read anonymously.
                           type: boolean
                       required:
                       - bucketName
@@ -1660,10 +1727,11 @@ spec:
                       - message: an Azure container needs an endpoint
                         rule: self.provider != 'azure' || has(self.endpoint)
                     configMap:
-                      description: ConfigMap names a ConfigMap; each key of data and
-                        binaryData is a file.
+                      description: ConfigMap names a ConfigMap, which holds 1 MiB.
+                        Each key of data and binaryData is a file.
                       properties:
                         name:
+                          description: Name is the object's name.
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                           type: string
@@ -1684,6 +1752,7 @@ spec:
                         Its artifact is read.
                       properties:
                         kind:
+                          description: Kind is the kind of the Flux source.
                           enum:
                           - GitRepository
                           - OCIRepository
@@ -1691,6 +1760,7 @@ spec:
                           - ExternalArtifact
                           type: string
                         name:
+                          description: Name is the object's name.
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                           type: string
@@ -1703,6 +1773,7 @@ spec:
                         commit, or else its default branch.
                       properties:
                         branch:
+                          description: Branch is the branch to follow.
                           maxLength: 256
                           type: string
                         commit:
@@ -1726,6 +1797,7 @@ spec:
                             identity and known_hosts.
                           properties:
                             name:
+                              description: Name is the object's name.
                               maxLength: 253
                               pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                               type: string
@@ -1733,10 +1805,11 @@ spec:
                           - name
                           type: object
                         tag:
+                          description: Tag is the tag to read.
                           maxLength: 256
                           type: string
                         url:
-                          description: URL is https://, http://, ssh:// or USER@HOST:PATH.
+                          description: URL is the repository's address.
                           maxLength: 1024
                           type: string
                           x-kubernetes-validations:
@@ -1753,7 +1826,7 @@ spec:
                       description: HTTPSource is one file, or a tar or zip archive.
                       properties:
                         digest:
-                          description: Digest pins the content.
+                          description: Digest pins the content, as in sha256:HEX.
                           pattern: ^(sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128})$
                           type: string
                         secretRef:
@@ -1761,6 +1834,7 @@ spec:
                             password, or bearerToken.
                           properties:
                             name:
+                              description: Name is the object's name.
                               maxLength: 253
                               pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                               type: string
@@ -1768,6 +1842,7 @@ spec:
                           - name
                           type: object
                         url:
+                          description: URL is the file's address.
                           maxLength: 2048
                           type: string
                           x-kubernetes-validations:
@@ -1799,6 +1874,7 @@ spec:
                             pattern: ^[A-Za-z0-9_][A-Za-z0-9_.-]*$
                             type: string
                           text:
+                            description: Text is the file's content.
                             type: string
                         required:
                         - name
@@ -1844,6 +1920,7 @@ spec:
                             or username and password.
                           properties:
                             name:
+                              description: Name is the object's name.
                               maxLength: 253
                               pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                               type: string
@@ -1851,9 +1928,11 @@ spec:
                           - name
                           type: object
                         tag:
+                          description: Tag is the tag to follow.
                           pattern: ^\w[\w.-]{0,127}$
                           type: string
                         url:
+                          description: URL is the artifact's address.
                           maxLength: 1024
                           type: string
                           x-kubernetes-validations:
@@ -1864,6 +1943,9 @@ spec:
                       - url
                       type: object
                     tables:
+                      description: |-
+                        Tables maps the columns of tables and the fields of JSON records, by their names. Once any
+                        column is named, the others are never stored.
                       items:
                         description: |-
                           Table maps columns, which it names by their headers. If it names any column,
@@ -1880,13 +1962,17 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           id:
+                            description: ID is the column of ids.
                             type: string
                           metadata:
+                            description: Metadata lists the columns that requests
+                              may filter on.
                             items:
                               type: string
                             type: array
                             x-kubernetes-list-type: atomic
                           pictures:
+                            description: Pictures lists the columns that name pictures.
                             items:
                               type: string
                             type: array
@@ -1895,11 +1981,13 @@ spec:
                             description: Sheet is the one sheet of a workbook to read.
                             type: string
                           text:
+                            description: Text lists the columns that are read as text.
                             items:
                               type: string
                             type: array
                             x-kubernetes-list-type: atomic
                           title:
+                            description: Title is the column of titles.
                             type: string
                         type: object
                       maxItems: 32
@@ -1910,6 +1998,7 @@ spec:
                         in the same namespace.
                       properties:
                         claimName:
+                          description: ClaimName is the claim's name.
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                           type: string
@@ -1939,7 +2028,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               suspend:
-                description: Suspend stops reconciliation. Built indexes stay in use.
+                description: Suspend stops checks and builds. The last indexes stay
+                  in use.
                 type: boolean
             required:
             - sources
@@ -1955,11 +2045,12 @@ spec:
                   description: Build is an index on its way.
                   properties:
                     checkpoint:
-                      description: |-
-                        Checkpoint addresses the work so far in the store, and Parts what each
-                        shard has added to it. The next Job resumes from them.
+                      description: Checkpoint addresses the work so far in the store.
+                        The next Job resumes from it.
                       type: string
                     done:
+                      description: Done is how far it was in that stage, summed over
+                        the shards that have started.
                       format: int64
                       type: integer
                     linker:
@@ -1967,6 +2058,8 @@ spec:
                         if the model has that.
                       type: string
                     parts:
+                      description: Parts address what each shard has added to the
+                        checkpoint.
                       items:
                         type: string
                       maxItems: 100
@@ -1983,13 +2076,16 @@ spec:
                           description: Encoded says that all shards are done.
                           type: boolean
                         inputs:
-                          description: Inputs, Read and Provider will be the index's.
+                          description: Inputs is handed on to the index.
                           type: string
                         provider:
+                          description: Provider is handed on to the index.
                           type: string
                         read:
+                          description: Read is handed on to the index.
                           type: string
                         shards:
+                          description: Shards is the number of shards.
                           format: int32
                           type: integer
                         terms:
@@ -2003,10 +2099,10 @@ spec:
                       - terms
                       type: object
                     stage:
-                      description: Stage is what the Job last said it was doing, and
-                        Done and Total how far it was.
+                      description: Stage is what the Job last said it was doing.
                       type: string
                     total:
+                      description: Total is the size of that stage.
                       format: int64
                       type: integer
                   required:
@@ -2019,6 +2115,7 @@ spec:
                   their revisions.
                 properties:
                   request:
+                    description: Request is the value of lastHandledReconcileAt then.
                     type: string
                   round:
                     description: |-
@@ -2027,11 +2124,10 @@ spec:
                     format: int64
                     type: integer
                   terms:
-                    description: |-
-                      Terms is a digest of the sources that were asked, and Request the value of
-                      lastHandledReconcileAt then.
+                    description: Terms is a digest of the sources that were asked.
                     type: string
                   time:
+                    description: Time is when they were asked.
                     format: date-time
                     type: string
                 required:
@@ -2039,6 +2135,8 @@ spec:
                 - time
                 type: object
               conditions:
+                description: Conditions are Ready, Reconciling and Stalled, as in
+                  kstatus, and for an Endpoint UpToDate.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -2098,7 +2196,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               indexes:
-                description: Indexes has an entry for each retriever in use.
+                description: Indexes has an entry for each retriever in use, that
+                  of modelRef first.
                 items:
                   description: Index describes the newest generation built for one
                     retriever.
@@ -2109,14 +2208,17 @@ spec:
                         build's record of the files.
                       type: string
                     builtAt:
+                      description: BuiltAt is when it was last built.
                       format: date-time
                       type: string
                     documents:
+                      description: Documents is the number of files and records that
+                        it holds.
                       format: int64
                       type: integer
                     encoded:
-                      description: Encoded and Removed count the passages that the
-                        last build changed.
+                      description: Encoded is the number of passages that the last
+                        build encoded.
                       format: int64
                       type: integer
                     generation:
@@ -2136,9 +2238,11 @@ spec:
                         if the model has that.
                       type: string
                     passages:
+                      description: Passages is the number of its passages.
                       format: int64
                       type: integer
                     pictures:
+                      description: Pictures is the number of its pictures.
                       format: int64
                       type: integer
                     provider:
@@ -2149,6 +2253,8 @@ spec:
                         that the build read.
                       type: string
                     removed:
+                      description: Removed is the number of passages that the last
+                        build removed.
                       format: int64
                       type: integer
                     retriever:
@@ -2159,13 +2265,17 @@ spec:
                       format: int64
                       type: integer
                     skipped:
+                      description: Skipped lists the first files, pages and rows left
+                        out.
                       items:
                         description: Skipped is a file, or a part of one, that a build
                           left out.
                         properties:
                           reason:
+                            description: Reason says why it was left out.
                             type: string
                           source:
+                            description: Source names the file.
                             type: string
                         required:
                         - reason
@@ -2175,24 +2285,28 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     skippedCount:
-                      description: |-
-                        SkippedCount is the number of files, pages and rows left out; Skipped
-                        lists the first.
+                      description: SkippedCount is the number of files, pages and
+                        rows left out.
                       format: int64
                       type: integer
                     sources:
+                      description: Sources has an entry for each source.
                       items:
                         description: IndexedSource is what an index holds of one source.
                         properties:
                           documents:
+                            description: Documents is the number of its documents.
                             format: int64
                             type: integer
                           files:
+                            description: Files is the number of its files.
                             format: int64
                             type: integer
                           name:
+                            description: Name is the source's name.
                             type: string
                           passages:
+                            description: Passages is the number of its passages.
                             format: int64
                             type: integer
                           revision:
@@ -2235,6 +2349,7 @@ spec:
                 format: int64
                 type: integer
               sources:
+                description: Sources has each source as it was last seen.
                 items:
                   description: SourceStatus is a source as it was last seen.
                   properties:
@@ -2242,13 +2357,15 @@ spec:
                       description: Error says why it could not be read.
                       type: string
                     name:
+                      description: Name is the source's name.
                       type: string
                     passages:
                       description: Passages is what the last build found in it.
                       format: int64
                       type: integer
                     revision:
-                      description: Revision is empty if the source cannot tell.
+                      description: Revision is its commit or digest, or empty if it
+                        cannot tell.
                       type: string
                   required:
                   - name
@@ -2343,6 +2460,7 @@ spec:
                   nodeSelector:
                     additionalProperties:
                       type: string
+                    description: NodeSelector is as in a pod.
                     maxProperties: 32
                     type: object
                   resources:
@@ -2356,8 +2474,7 @@ spec:
                           - type: string
                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                           x-kubernetes-int-or-string: true
-                        description: ResourceList is a set of (resource name, quantity)
-                          pairs.
+                        description: Limits are as in a container.
                         maxProperties: 8
                         type: object
                         x-kubernetes-validations:
@@ -2372,8 +2489,7 @@ spec:
                           - type: string
                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                           x-kubernetes-int-or-string: true
-                        description: ResourceList is a set of (resource name, quantity)
-                          pairs.
+                        description: Requests are as in a container.
                         maxProperties: 8
                         type: object
                         x-kubernetes-validations:
@@ -2389,6 +2505,7 @@ spec:
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   tolerations:
+                    description: Tolerations are as in a pod.
                     items:
                       description: |-
                         The pod this Toleration is attached to tolerates any taint that matches
@@ -2432,8 +2549,8 @@ spec:
                 type: object
               precision:
                 default: int8
-                description: 'Precision of the converted weights: int8 is smaller
-                  and faster on CPUs.'
+                description: 'Precision is that of the converted weights: int8 is
+                  smaller, and faster on CPUs.'
                 enum:
                 - int8
                 - fp32
@@ -2444,14 +2561,17 @@ spec:
                 - base
                 type: string
               source:
-                description: Source holds unirvqa.json and the checkpoints that it
-                  names.
+                description: |-
+                  Source holds unirvqa.json and the checkpoints that it names. A bucket, an artifact or a
+                  volume may hold a finished bundle instead. It is read once, at import.
                 properties:
                   bucket:
                     description: BucketSource is a folder, or one object, of a bucket
                       or an Azure container.
                     properties:
                       bucketName:
+                        description: BucketName is the bucket's or the container's
+                          name.
                         maxLength: 222
                         pattern: ^\$?\w[\w.-]*$
                         type: string
@@ -2469,11 +2589,13 @@ spec:
                           by plain HTTP.
                         type: boolean
                       prefix:
+                        description: Prefix is the folder, or the object's key.
                         maxLength: 1024
                         type: string
                       provider:
                         default: generic
-                        description: Provider is generic for any S3 server.
+                        description: 'Provider is the kind of service: generic stands
+                          for any S3 server.'
                         enum:
                         - generic
                         - aws
@@ -2481,6 +2603,8 @@ spec:
                         - azure
                         type: string
                       region:
+                        description: Region is the S3 region. By default it is found
+                          out.
                         maxLength: 64
                         type: string
                       secretRef:
@@ -2489,6 +2613,7 @@ spec:
                           accountKey or sasKey.
                         properties:
                           name:
+                            description: Name is the object's name.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
@@ -2496,8 +2621,9 @@ spec:
                         - name
                         type: object
                       workloadIdentity:
-                        description: WorkloadIdentity uses the identity that the cloud
-                          gives the Job's pod.
+                        description: |-
+                          WorkloadIdentity uses the identity that the cloud gives the pod's service account. With
+                          neither this nor secretRef, the bucket is read anonymously.
                         type: boolean
                     required:
                     - bucketName
@@ -2529,6 +2655,7 @@ spec:
                           the hub's access token.
                         properties:
                           name:
+                            description: Name is the object's name.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
@@ -2554,6 +2681,7 @@ spec:
                           or username and password.
                         properties:
                           name:
+                            description: Name is the object's name.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
@@ -2561,9 +2689,11 @@ spec:
                         - name
                         type: object
                       tag:
+                        description: Tag is the tag to follow.
                         pattern: ^\w[\w.-]{0,127}$
                         type: string
                       url:
+                        description: URL is the artifact's address.
                         maxLength: 1024
                         type: string
                         x-kubernetes-validations:
@@ -2574,10 +2704,11 @@ spec:
                     - url
                     type: object
                   volume:
-                    description: Volume names a folder on a PersistentVolumeClaim
-                      in the same namespace.
+                    description: Volume names a folder on a PersistentVolumeClaim.
+                      Only the import Job mounts it.
                     properties:
                       claimName:
+                        description: ClaimName is the claim's name.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
@@ -2597,8 +2728,7 @@ spec:
                   rule: '[has(self.huggingFace), has(self.bucket), has(self.oci),
                     has(self.volume)].exists_one(x, x)'
               suspend:
-                description: Suspend stops reconciliation. An imported model stays
-                  in use.
+                description: Suspend stops imports. The last bundle stays in use.
                 type: boolean
             type: object
             x-kubernetes-validations:
@@ -2613,11 +2743,13 @@ spec:
                 description: Bundle is the last successful import.
                 properties:
                   architecture:
+                    description: Architecture is the model's architecture.
                     type: string
                   digest:
                     description: Digest addresses the bundle in the store.
                     type: string
                   importedAt:
+                    description: ImportedAt is when it was imported.
                     format: date-time
                     type: string
                   inputs:
@@ -2628,6 +2760,7 @@ spec:
                       if the model has that.
                     type: string
                   precision:
+                    description: Precision is that of its weights.
                     type: string
                   retriever:
                     description: Retriever is the digest of what encodes passages.
@@ -2650,6 +2783,8 @@ spec:
                 - size
                 type: object
               conditions:
+                description: Conditions are Ready, Reconciling and Stalled, as in
+                  kstatus, and for an Endpoint UpToDate.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

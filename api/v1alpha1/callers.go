@@ -5,7 +5,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // Auth adds ways to call an Endpoint. A Kubernetes token whose RBAC allows
 // "create" on endpoints/answer is always accepted.
 type Auth struct {
-	// APIKeySecretRef names a Secret in which every value is an API key.
+	// APIKeySecretRef names a Secret in which every value is an API key, up to 1,000. It is read
+	// every 15 s.
 	// +optional
 	APIKeySecretRef *Reference `json:"apiKeySecretRef,omitempty"`
 	// +optional
@@ -17,13 +18,15 @@ type Auth struct {
 
 // OIDC accepts the tokens of one issuer.
 type OIDC struct {
+	// Issuer is the issuer's https URL, as its tokens give it.
 	// +kubebuilder:validation:MaxLength=512
 	// +kubebuilder:validation:Pattern=`^https://[^\s?#@]+$`
 	Issuer string `json:"issuer"`
+	// Audience is what a token must be meant for.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=512
 	Audience string `json:"audience"`
-	// RequiredClaims must all be in a token, each with the given value.
+	// RequiredClaims are claims that a token must have, each with the given value.
 	// +kubebuilder:validation:MaxProperties=16
 	// +optional
 	RequiredClaims map[string]string `json:"requiredClaims,omitempty"`
@@ -38,6 +41,7 @@ type Traffic struct {
 	// +kubebuilder:default="2m"
 	// +optional
 	HoldTimeout metav1.Duration `json:"holdTimeout,omitzero"`
+	// MaxQueuedRequests bounds the number of held and running requests.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=4096
 	// +kubebuilder:default=256
@@ -49,7 +53,7 @@ type Traffic struct {
 	// +kubebuilder:default=134217728
 	// +optional
 	MaxQueuedBytes int64 `json:"maxQueuedBytes,omitempty"`
-	// CORSOrigins may call from a browser. "*" stands for any.
+	// CORSOrigins are the origins that may call from a browser. "*" stands for any.
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:items:MaxLength=300
 	// +kubebuilder:validation:items:Pattern=`^(\*|[a-z][a-z0-9+.-]*://[^\s/*]+)$`
@@ -63,9 +67,11 @@ type Traffic struct {
 
 // RateLimit is a token bucket.
 type RateLimit struct {
+	// RequestsPerMinute is the steady rate.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1000000000
 	RequestsPerMinute int32 `json:"requestsPerMinute"`
+	// Burst is the number of requests that may come at once.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1000000000
 	// +kubebuilder:default=10

@@ -19,6 +19,8 @@ type EndpointSpec struct {
 	// +kubebuilder:default={}
 	// +optional
 	Scaling Scaling `json:"scaling,omitzero"`
+	// Auth adds ways to call the Endpoint. A Kubernetes token whose RBAC allows "create" on
+	// endpoints/answer is always accepted.
 	// +optional
 	Auth Auth `json:"auth,omitzero"`
 	// +kubebuilder:default={}
@@ -27,7 +29,8 @@ type EndpointSpec struct {
 	// Pod holds the settings of the pods that serve, and of the gate's Job.
 	// +optional
 	Pod Compute `json:"pod,omitzero"`
-	// Cache keeps the model and indexes on a claim between starts.
+	// Cache keeps the model and indexes on a claim between starts. All the pods mount it, so
+	// across nodes it must be ReadWriteMany.
 	// +optional
 	Cache *Volume `json:"cache,omitempty"`
 	// +optional
@@ -38,7 +41,8 @@ type EndpointSpec struct {
 	// +kubebuilder:validation:MaxLength=80
 	// +optional
 	Release string `json:"release,omitempty"`
-	// Suspend stops reconciliation. The serving release goes on answering.
+	// Suspend stops releases. The serving one goes on answering and scaling, and API keys still
+	// follow their Secret.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
 }
@@ -46,8 +50,8 @@ type EndpointSpec struct {
 // Retrieval says when and how much to retrieve, and when to decline an answer.
 // +kubebuilder:validation:XValidation:rule="!has(self.groundedOnly) || !self.groundedOnly || !has(self.mode) || self.mode != 'Never'",message="groundedOnly with the mode Never could give no answer"
 type Retrieval struct {
-	// Mode Adaptive retrieves when the model is unsure of its guess. A request
-	// may choose another mode.
+	// Mode says when to retrieve: Adaptive does so when the model is unsure of its guess. A
+	// request may choose another mode.
 	// +kubebuilder:validation:Enum=Adaptive;Always;Never
 	// +kubebuilder:default=Adaptive
 	// +optional
@@ -95,7 +99,8 @@ type Scaling struct {
 	// +kubebuilder:default=10
 	// +optional
 	MaxReplicas int32 `json:"maxReplicas,omitempty"`
-	// Target is the number of held and running requests to aim at for each pod.
+	// Target is the number of held and running requests to aim at for each pod. A pod runs four at
+	// once.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1000
 	// +kubebuilder:default=2
@@ -116,7 +121,7 @@ type Scaling struct {
 	// +kubebuilder:default="1m"
 	// +optional
 	Window metav1.Duration `json:"window,omitzero"`
-	// Autoscaler External leaves all but waking from zero to an HPA or KEDA,
+	// Autoscaler says who scales. External leaves all but waking from zero to an HPA or KEDA,
 	// aimed at the Deployment that has the Endpoint's name.
 	// +kubebuilder:validation:Enum=Builtin;External
 	// +kubebuilder:default=Builtin
@@ -136,10 +141,10 @@ type EndpointStatus struct {
 	// Serving is the release that answers.
 	// +optional
 	Serving *Release `json:"serving,omitempty"`
-	// Candidate has passed the gate and is being opened, or tried as a canary.
+	// Candidate is the release that has passed the gate, and is being opened or tried as a canary.
 	// +optional
 	Candidate *Release `json:"candidate,omitempty"`
-	// Previous still answers on the old pods while a new model rolls out.
+	// Previous is what the old pods answer from while a new model rolls out.
 	// +optional
 	Previous *Release `json:"previous,omitempty"`
 	// CanaryPercent is the share of requests that go to the candidate.

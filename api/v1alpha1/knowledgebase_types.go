@@ -8,7 +8,8 @@ import (
 
 // KnowledgeBaseSpec lists the sources to index.
 type KnowledgeBaseSpec struct {
-	// ModelRef names a model to index for before any Endpoint asks.
+	// ModelRef names a model to index for before any Endpoint asks. Endpoints' models are indexed
+	// for anyway.
 	// +optional
 	ModelRef *Reference `json:"modelRef,omitempty"`
 	// Interval is the time between checks of the sources and the stored
@@ -19,14 +20,16 @@ type KnowledgeBaseSpec struct {
 	// +kubebuilder:default="5m"
 	// +optional
 	Interval metav1.Duration `json:"interval,omitzero"`
+	// Sources are where the knowledge comes from.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=map
 	// +listMapKey=name
 	Sources []Source `json:"sources"`
+	// Build holds the settings of the pods that check and build.
 	// +optional
 	Build BuildSettings `json:"build,omitzero"`
-	// Suspend stops reconciliation. Built indexes stay in use.
+	// Suspend stops checks and builds. The last indexes stay in use.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
 }
@@ -61,57 +64,70 @@ type Index struct {
 	// Read is a digest of the sources at the revisions that the build read.
 	// +optional
 	Read string `json:"read,omitempty"`
+	// Sources has an entry for each source.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
 	// +optional
-	Sources   []IndexedSource `json:"sources,omitempty"`
-	Documents int64           `json:"documents"`
-	Passages  int64           `json:"passages"`
+	Sources []IndexedSource `json:"sources,omitempty"`
+	// Documents is the number of files and records that it holds.
+	Documents int64 `json:"documents"`
+	// Passages is the number of its passages.
+	Passages int64 `json:"passages"`
+	// Pictures is the number of its pictures.
 	// +optional
 	Pictures int64 `json:"pictures,omitempty"`
 	// Size is in bytes.
 	// +optional
 	Size int64 `json:"size,omitempty"`
-	// Encoded and Removed count the passages that the last build changed.
+	// Encoded is the number of passages that the last build encoded.
 	Encoded int64 `json:"encoded"`
+	// Removed is the number of passages that the last build removed.
 	Removed int64 `json:"removed"`
 	// Provider is the execution provider that encoded.
 	// +optional
 	Provider string `json:"provider,omitempty"`
-	// SkippedCount is the number of files, pages and rows left out; Skipped
-	// lists the first.
+	// SkippedCount is the number of files, pages and rows left out.
 	// +optional
 	SkippedCount int64 `json:"skippedCount,omitempty"`
+	// Skipped lists the first files, pages and rows left out.
 	// +kubebuilder:validation:MaxItems=20
 	// +listType=atomic
 	// +optional
-	Skipped []Skipped   `json:"skipped,omitempty"`
+	Skipped []Skipped `json:"skipped,omitempty"`
+	// BuiltAt is when it was last built.
 	BuiltAt metav1.Time `json:"builtAt"`
 }
 
 // IndexedSource is what an index holds of one source.
 type IndexedSource struct {
+	// Name is the source's name.
 	Name string `json:"name"`
 	// Revision is the one that the build read.
 	// +optional
-	Revision  string `json:"revision,omitempty"`
-	Files     int64  `json:"files"`
-	Documents int64  `json:"documents"`
-	Passages  int64  `json:"passages"`
+	Revision string `json:"revision,omitempty"`
+	// Files is the number of its files.
+	Files int64 `json:"files"`
+	// Documents is the number of its documents.
+	Documents int64 `json:"documents"`
+	// Passages is the number of its passages.
+	Passages int64 `json:"passages"`
 }
 
 // Skipped is a file, or a part of one, that a build left out.
 type Skipped struct {
+	// Source names the file.
 	Source string `json:"source"`
+	// Reason says why it was left out.
 	Reason string `json:"reason"`
 }
 
 // Check is the last time that a Job asked the sources for their revisions.
 type Check struct {
+	// Time is when they were asked.
 	Time metav1.MicroTime `json:"time"`
-	// Terms is a digest of the sources that were asked, and Request the value of
-	// lastHandledReconcileAt then.
+	// Terms is a digest of the sources that were asked.
 	Terms string `json:"terms"`
+	// Request is the value of lastHandledReconcileAt then.
 	// +optional
 	Request string `json:"request,omitempty"`
 	// Round rises when a check calls for a build, although it saw the same
@@ -122,8 +138,9 @@ type Check struct {
 
 // SourceStatus is a source as it was last seen.
 type SourceStatus struct {
+	// Name is the source's name.
 	Name string `json:"name"`
-	// Revision is empty if the source cannot tell.
+	// Revision is its commit or digest, or empty if it cannot tell.
 	// +optional
 	Revision string `json:"revision,omitempty"`
 	// Passages is what the last build found in it.
@@ -137,17 +154,19 @@ type SourceStatus struct {
 // Build is an index on its way.
 type Build struct {
 	Encoders `json:",inline"`
-	// Stage is what the Job last said it was doing, and Done and Total how far it was.
+	// Stage is what the Job last said it was doing.
 	// +optional
 	Stage string `json:"stage,omitempty"`
+	// Done is how far it was in that stage, summed over the shards that have started.
 	// +optional
 	Done int64 `json:"done,omitempty"`
+	// Total is the size of that stage.
 	// +optional
 	Total int64 `json:"total,omitempty"`
-	// Checkpoint addresses the work so far in the store, and Parts what each
-	// shard has added to it. The next Job resumes from them.
+	// Checkpoint addresses the work so far in the store. The next Job resumes from it.
 	// +optional
 	Checkpoint string `json:"checkpoint,omitempty"`
+	// Parts address what each shard has added to the checkpoint.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional
@@ -159,16 +178,19 @@ type Build struct {
 
 // ShardedBuild is what the later Jobs of a build take over from the first.
 type ShardedBuild struct {
+	// Shards is the number of shards.
 	Shards int32 `json:"shards"`
 	// Encoded says that all shards are done.
 	// +optional
 	Encoded bool `json:"encoded,omitempty"`
 	// Terms is a digest of the spec that the build began under.
 	Terms string `json:"terms"`
-	// Inputs, Read and Provider will be the index's.
+	// Inputs is handed on to the index.
 	Inputs string `json:"inputs"`
+	// Read is handed on to the index.
 	// +optional
-	Read     string `json:"read,omitempty"`
+	Read string `json:"read,omitempty"`
+	// Provider is handed on to the index.
 	Provider string `json:"provider"`
 }
 
@@ -179,6 +201,7 @@ type KnowledgeBaseStatus struct {
 	// inputs is up to date.
 	// +optional
 	Inputs string `json:"inputs,omitempty"`
+	// Sources has each source as it was last seen.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
 	// +optional
@@ -189,7 +212,7 @@ type KnowledgeBaseStatus struct {
 	// +listType=atomic
 	// +optional
 	Builds []Build `json:"builds,omitempty"`
-	// Indexes has an entry for each retriever in use.
+	// Indexes has an entry for each retriever in use, that of modelRef first.
 	// +listType=atomic
 	// +optional
 	Indexes []Index `json:"indexes,omitempty"`

@@ -9,10 +9,11 @@ type UniRVQAModelSpec struct {
 	// +kubebuilder:validation:Enum=base
 	// +optional
 	Preset string `json:"preset,omitempty"`
-	// Source holds unirvqa.json and the checkpoints that it names.
+	// Source holds unirvqa.json and the checkpoints that it names. A bucket, an artifact or a
+	// volume may hold a finished bundle instead. It is read once, at import.
 	// +optional
 	Source *ModelSource `json:"source,omitempty"`
-	// Precision of the converted weights: int8 is smaller and faster on CPUs.
+	// Precision is that of the converted weights: int8 is smaller, and faster on CPUs.
 	// +kubebuilder:validation:Enum=int8;fp32
 	// +kubebuilder:default=int8
 	// +optional
@@ -20,7 +21,7 @@ type UniRVQAModelSpec struct {
 	// Import holds the settings of the import Job's pod.
 	// +optional
 	Import PodSettings `json:"import,omitzero"`
-	// Suspend stops reconciliation. An imported model stays in use.
+	// Suspend stops imports. The last bundle stays in use.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
 }
@@ -34,6 +35,7 @@ type ModelSource struct {
 	Bucket *BucketSource `json:"bucket,omitempty"`
 	// +optional
 	OCI *OCISource `json:"oci,omitempty"`
+	// Volume names a folder on a PersistentVolumeClaim. Only the import Job mounts it.
 	// +optional
 	Volume *Volume `json:"volume,omitempty"`
 }
@@ -71,15 +73,18 @@ type Bundle struct {
 
 	Encoders `json:",inline"`
 
+	// Architecture is the model's architecture.
 	Architecture string `json:"architecture"`
-	Precision    string `json:"precision"`
+	// Precision is that of its weights.
+	Precision string `json:"precision"`
 	// Size is in bytes.
 	Size int64 `json:"size"`
 	// Revision is that of the bucket or the OCI artifact that was read.
 	// +optional
 	Revision string `json:"revision,omitempty"`
 	// Inputs is a digest of what the import was asked for.
-	Inputs     string      `json:"inputs"`
+	Inputs string `json:"inputs"`
+	// ImportedAt is when it was imported.
 	ImportedAt metav1.Time `json:"importedAt"`
 }
 

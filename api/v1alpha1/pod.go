@@ -4,6 +4,7 @@ import corev1 "k8s.io/api/core/v1"
 
 // Reference names an object in the same namespace.
 type Reference struct {
+	// Name is the object's name.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	Name string `json:"name"`
@@ -11,6 +12,7 @@ type Reference struct {
 
 // Volume names a folder on a PersistentVolumeClaim in the same namespace.
 type Volume struct {
+	// ClaimName is the claim's name.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	ClaimName string `json:"claimName"`
@@ -23,10 +25,12 @@ type Volume struct {
 
 // Resources are a container's requests and limits.
 type Resources struct {
+	// Requests are as in a container.
 	// +kubebuilder:validation:MaxProperties=8
 	// +kubebuilder:validation:XValidation:rule="self.all(k, type(self[k]) == int || size(self[k]) <= 24 && !self[k].matches('[eE][^i]'))",message="write each amount in at most 24 characters, with no exponent"
 	// +optional
 	Requests corev1.ResourceList `json:"requests,omitempty"`
+	// Limits are as in a container.
 	// +kubebuilder:validation:MaxProperties=8
 	// +kubebuilder:validation:XValidation:rule="self.all(k, type(self[k]) == int || size(self[k]) <= 24 && !self[k].matches('[eE][^i]'))",message="write each amount in at most 24 characters, with no exponent"
 	// +optional
@@ -38,9 +42,11 @@ type PodSettings struct {
 	// Resources replace the defaults, which fit the model, resource by resource.
 	// +optional
 	Resources Resources `json:"resources,omitzero"`
+	// NodeSelector is as in a pod.
 	// +kubebuilder:validation:MaxProperties=32
 	// +optional
 	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+	// Tolerations are as in a pod.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
@@ -59,8 +65,8 @@ type PodSettings struct {
 
 // Compute is the settings of a pod that runs a model.
 type Compute struct {
-	// GPUs is the number of nvidia.com/gpu that each pod takes. With any, the
-	// model runs on CUDA.
+	// GPUs is the number of nvidia.com/gpu that each pod takes. With any, the pod tolerates that
+	// taint, runs the installation's gpuImage, and uses CUDA or fails.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=16
 	// +optional

@@ -10,14 +10,17 @@ type Release struct {
 	Model string `json:"model"`
 	// ModelSize is in bytes. It sets the pods' default memory.
 	ModelSize int64 `json:"modelSize"`
+	// Generations has an index for each knowledge base.
 	// +listType=atomic
 	// +optional
 	Generations []Generation `json:"generations,omitempty"`
-	Retrieval   Retrieval    `json:"retrieval"`
+	// Retrieval is the settings that the release answers with.
+	Retrieval Retrieval `json:"retrieval"`
 }
 
 // Generation is one knowledge base's index in a release.
 type Generation struct {
+	// KnowledgeBase is the name of the KnowledgeBase.
 	KnowledgeBase string `json:"knowledgeBase"`
 	// Digest addresses the index in the store.
 	Digest string `json:"digest"`
@@ -25,12 +28,13 @@ type Generation struct {
 
 // PastRelease is a release that has served.
 type PastRelease struct {
-	Release    `json:",inline"`
+	Release `json:",inline"`
+	// PromotedAt is when it began to serve.
 	PromotedAt metav1.Time `json:"promotedAt"`
-	// Score is the release's score at the gate, if it went through one, and
-	// ScoredOn a digest of the questions and the metric.
+	// Score is the release's score at the gate, if it went through one.
 	// +optional
 	Score *float64 `json:"score,omitempty"`
+	// ScoredOn is a digest of the questions and the metric.
 	// +optional
 	ScoredOn string `json:"scoredOn,omitempty"`
 }
@@ -46,6 +50,7 @@ type Gate struct {
 	// +kubebuilder:default="questions.jsonl"
 	// +optional
 	Questions string `json:"questions,omitempty"`
+	// Metric is the score that is judged.
 	// +kubebuilder:validation:Enum=exactMatch;vqaScore;tokenF1
 	// +kubebuilder:default=exactMatch
 	// +optional
@@ -65,6 +70,7 @@ type Gate struct {
 
 // Canary gives a new model a share of the traffic before it gets all of it.
 type Canary struct {
+	// Percent is the new model's share of requests. One pod takes them.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=50
 	// +kubebuilder:default=10
@@ -83,7 +89,8 @@ type Canary struct {
 	// +kubebuilder:default=20
 	// +optional
 	MinRequests int32 `json:"minRequests,omitempty"`
-	// MaxErrorRate is the largest share of its requests that may fail.
+	// MaxErrorRate is the largest share of its requests that may fail, by default none. Callers'
+	// mistakes are not counted.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1
 	// +optional
@@ -97,7 +104,9 @@ type Canary struct {
 
 // Trial records how a release has done in the checks before promotion.
 type Trial struct {
+	// Release is the release on trial.
 	Release Release `json:"release"`
+	// Gate is what the gate's Job measured.
 	// +optional
 	Gate *GateResult `json:"gate,omitempty"`
 	// CanaryStartedAt is when the candidate first got traffic.
@@ -115,16 +124,19 @@ type Trial struct {
 // GateResult is what the gate's Job measured.
 type GateResult struct {
 	// ScoredOn is a digest of the questions and the metric.
-	ScoredOn  string  `json:"scoredOn"`
-	Questions int64   `json:"questions"`
-	Score     float64 `json:"score"`
+	ScoredOn string `json:"scoredOn"`
+	// Questions is the number of questions asked.
+	Questions int64 `json:"questions"`
+	// Score is the release's score.
+	Score float64 `json:"score"`
 	// ServingScore is the serving release's score on the same questions.
 	// +optional
 	ServingScore *float64 `json:"servingScore,omitempty"`
-	// WorseCount is the number of questions that got worse, or with no serving
-	// release, that were answered wrongly. Worse lists the first.
+	// WorseCount is the number of questions that got worse, or with no serving release, that were
+	// answered wrongly.
 	// +optional
 	WorseCount int64 `json:"worseCount,omitempty"`
+	// Worse lists the first questions that got worse.
 	// +kubebuilder:validation:MaxItems=20
 	// +listType=atomic
 	// +optional
@@ -133,12 +145,15 @@ type GateResult struct {
 
 // Regression is a golden question that a candidate does worse on.
 type Regression struct {
+	// ID is the question's id.
 	// +optional
-	ID       string `json:"id,omitempty"`
+	ID string `json:"id,omitempty"`
+	// Question is the question's text.
 	Question string `json:"question"`
-	// Was is the serving release's answer, and Now the candidate's.
+	// Was is the serving release's answer.
 	// +optional
 	Was string `json:"was,omitempty"`
+	// Now is the candidate's answer.
 	// +optional
 	Now string `json:"now,omitempty"`
 }

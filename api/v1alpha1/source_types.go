@@ -17,6 +17,8 @@ type Source struct {
 	// +kubebuilder:validation:MaxLength=2048
 	// +optional
 	Link string `json:"link,omitempty"`
+	// Tables maps the columns of tables and the fields of JSON records, by their names. Once any
+	// column is named, the others are never stored.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
@@ -39,7 +41,7 @@ type Files struct {
 	// +listMapKey=name
 	// +optional
 	Inline []InlineFile `json:"inline,omitempty"`
-	// ConfigMap names a ConfigMap; each key of data and binaryData is a file.
+	// ConfigMap names a ConfigMap, which holds 1 MiB. Each key of data and binaryData is a file.
 	// +optional
 	ConfigMap *Reference `json:"configMap,omitempty"`
 	// +optional
@@ -74,19 +76,22 @@ type InlineFile struct {
 	// +kubebuilder:validation:MaxLength=200
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`
 	Name string `json:"name"`
+	// Text is the file's content.
 	Text string `json:"text"`
 }
 
 // GitSource is a repository at a branch, a tag, a commit, or else its default branch.
 // +kubebuilder:validation:XValidation:rule="!has(self.tag) || !has(self.branch) && !has(self.commit)",message="a tag cannot be given with a branch or a commit"
 type GitSource struct {
-	// URL is https://, http://, ssh:// or USER@HOST:PATH.
+	// URL is the repository's address.
 	// +kubebuilder:validation:MaxLength=1024
 	// +kubebuilder:validation:XValidation:rule="self.matches('^(https?://[^/@]+(/|$)|ssh://([^/@:]+@)?[^/@]+/|[^/@:]+@[^/@:]+:)')",message="must be https://, http://, ssh:// or USER@HOST:PATH, with any credentials in secretRef"
 	URL string `json:"url"`
+	// Branch is the branch to follow.
 	// +kubebuilder:validation:MaxLength=256
 	// +optional
 	Branch string `json:"branch,omitempty"`
+	// Tag is the tag to read.
 	// +kubebuilder:validation:MaxLength=256
 	// +optional
 	Tag string `json:"tag,omitempty"`
@@ -107,14 +112,16 @@ type GitSource struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.secretRef) || !has(self.workloadIdentity) || !self.workloadIdentity",message="set at most one of secretRef and workloadIdentity"
 // +kubebuilder:validation:XValidation:rule="self.provider != 'azure' || has(self.endpoint)",message="an Azure container needs an endpoint"
 type BucketSource struct {
-	// Provider is generic for any S3 server.
+	// Provider is the kind of service: generic stands for any S3 server.
 	// +kubebuilder:validation:Enum=generic;aws;gcp;azure
 	// +kubebuilder:default=generic
 	// +optional
 	Provider string `json:"provider,omitempty"`
+	// BucketName is the bucket's or the container's name.
 	// +kubebuilder:validation:MaxLength=222
 	// +kubebuilder:validation:Pattern=`^\$?\w[\w.-]*$`
 	BucketName string `json:"bucketName"`
+	// Prefix is the folder, or the object's key.
 	// +kubebuilder:validation:MaxLength=1024
 	// +optional
 	Prefix string `json:"prefix,omitempty"`
@@ -126,6 +133,7 @@ type BucketSource struct {
 	// Insecure reaches an endpoint that has no scheme by plain HTTP.
 	// +optional
 	Insecure bool `json:"insecure,omitempty"`
+	// Region is the S3 region. By default it is found out.
 	// +kubebuilder:validation:MaxLength=64
 	// +optional
 	Region string `json:"region,omitempty"`
@@ -133,17 +141,19 @@ type BucketSource struct {
 	// accountKey or sasKey.
 	// +optional
 	SecretRef *Reference `json:"secretRef,omitempty"`
-	// WorkloadIdentity uses the identity that the cloud gives the Job's pod.
+	// WorkloadIdentity uses the identity that the cloud gives the pod's service account. With
+	// neither this nor secretRef, the bucket is read anonymously.
 	// +optional
 	WorkloadIdentity bool `json:"workloadIdentity,omitempty"`
 }
 
 // HTTPSource is one file, or a tar or zip archive.
 type HTTPSource struct {
+	// URL is the file's address.
 	// +kubebuilder:validation:MaxLength=2048
 	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/@?#]+([/?#]|$)')",message="must be https:// or http://, with any credentials in secretRef"
 	URL string `json:"url"`
-	// Digest pins the content.
+	// Digest pins the content, as in sha256:HEX.
 	// +optional
 	Digest Digest `json:"digest,omitempty"`
 	// SecretRef names a Secret with username and password, or bearerToken.
@@ -153,9 +163,11 @@ type HTTPSource struct {
 
 // OCISource is an artifact in a registry, at a digest, a tag, or else "latest".
 type OCISource struct {
+	// URL is the artifact's address.
 	// +kubebuilder:validation:MaxLength=1024
 	// +kubebuilder:validation:XValidation:rule="self.matches('^oci://[^/@]+/[a-z0-9._/-]+$')",message="must be oci://HOST/REPOSITORY, with the tag, digest and credentials given apart"
 	URL string `json:"url"`
+	// Tag is the tag to follow.
 	// +kubebuilder:validation:Pattern=`^\w[\w.-]{0,127}$`
 	// +optional
 	Tag string `json:"tag,omitempty"`
@@ -175,6 +187,7 @@ type Digest string
 
 // FluxSource names a source of Flux in the same namespace. Its artifact is read.
 type FluxSource struct {
+	// Kind is the kind of the Flux source.
 	// +kubebuilder:validation:Enum=GitRepository;OCIRepository;Bucket;ExternalArtifact
 	Kind string `json:"kind"`
 
@@ -190,16 +203,21 @@ type Table struct {
 	// Sheet is the one sheet of a workbook to read.
 	// +optional
 	Sheet string `json:"sheet,omitempty"`
+	// ID is the column of ids.
 	// +optional
 	ID string `json:"id,omitempty"`
+	// Title is the column of titles.
 	// +optional
 	Title string `json:"title,omitempty"`
+	// Text lists the columns that are read as text.
 	// +listType=atomic
 	// +optional
 	Text []string `json:"text,omitempty"`
+	// Pictures lists the columns that name pictures.
 	// +listType=atomic
 	// +optional
 	Pictures []string `json:"pictures,omitempty"`
+	// Metadata lists the columns that requests may filter on.
 	// +listType=atomic
 	// +optional
 	Metadata []string `json:"metadata,omitempty"`

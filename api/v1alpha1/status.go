@@ -63,6 +63,7 @@ type Status struct {
 	// unirvqa.io/reconcile-requested-at that was acted on.
 	// +optional
 	LastHandledReconcileAt string `json:"lastHandledReconcileAt,omitempty"`
+	// Conditions are Ready, Reconciling and Stalled, as in kstatus, and for an Endpoint UpToDate.
 	// +listType=map
 	// +listMapKey=type
 	// +optional

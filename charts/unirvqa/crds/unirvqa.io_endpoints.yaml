@@ -76,17 +76,19 @@ spec:
             properties:
               auth:
                 description: |-
-                  Auth adds ways to call an Endpoint. A Kubernetes token whose RBAC allows
-                  "create" on endpoints/answer is always accepted.
+                  Auth adds ways to call the Endpoint. A Kubernetes token whose RBAC allows "create" on
+                  endpoints/answer is always accepted.
                 properties:
                   anonymous:
                     description: Anonymous lets in whoever can reach the gateway.
                     type: boolean
                   apiKeySecretRef:
-                    description: APIKeySecretRef names a Secret in which every value
-                      is an API key.
+                    description: |-
+                      APIKeySecretRef names a Secret in which every value is an API key, up to 1,000. It is read
+                      every 15 s.
                     properties:
                       name:
+                        description: Name is the object's name.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
@@ -97,18 +99,21 @@ spec:
                     description: OIDC accepts the tokens of one issuer.
                     properties:
                       audience:
+                        description: Audience is what a token must be meant for.
                         maxLength: 512
                         minLength: 1
                         type: string
                       issuer:
+                        description: Issuer is the issuer's https URL, as its tokens
+                          give it.
                         maxLength: 512
                         pattern: ^https://[^\s?#@]+$
                         type: string
                       requiredClaims:
                         additionalProperties:
                           type: string
-                        description: RequiredClaims must all be in a token, each with
-                          the given value.
+                        description: RequiredClaims are claims that a token must have,
+                          each with the given value.
                         maxProperties: 16
                         type: object
                     required:
@@ -117,10 +122,12 @@ spec:
                     type: object
                 type: object
               cache:
-                description: Cache keeps the model and indexes on a claim between
-                  starts.
+                description: |-
+                  Cache keeps the model and indexes on a claim between starts. All the pods mount it, so
+                  across nodes it must be ReadWriteMany.
                 properties:
                   claimName:
+                    description: ClaimName is the claim's name.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
@@ -147,8 +154,9 @@ spec:
                     - message: must be a duration of at least 1s
                       rule: duration(self) >= duration('1s')
                   maxErrorRate:
-                    description: MaxErrorRate is the largest share of its requests
-                      that may fail.
+                    description: |-
+                      MaxErrorRate is the largest share of its requests that may fail, by default none. Callers'
+                      mistakes are not counted.
                     maximum: 1
                     minimum: 0
                     type: number
@@ -168,6 +176,8 @@ spec:
                     type: integer
                   percent:
                     default: 10
+                    description: Percent is the new model's share of requests. One
+                      pod takes them.
                     format: int32
                     maximum: 50
                     minimum: 1
@@ -181,6 +191,8 @@ spec:
                       or an Azure container.
                     properties:
                       bucketName:
+                        description: BucketName is the bucket's or the container's
+                          name.
                         maxLength: 222
                         pattern: ^\$?\w[\w.-]*$
                         type: string
@@ -198,11 +210,13 @@ spec:
                           by plain HTTP.
                         type: boolean
                       prefix:
+                        description: Prefix is the folder, or the object's key.
                         maxLength: 1024
                         type: string
                       provider:
                         default: generic
-                        description: Provider is generic for any S3 server.
+                        description: 'Provider is the kind of service: generic stands
+                          for any S3 server.'
                         enum:
                         - generic
                         - aws
@@ -210,6 +224,8 @@ spec:
                         - azure
                         type: string
                       region:
+                        description: Region is the S3 region. By default it is found
+                          out.
                         maxLength: 64
                         type: string
                       secretRef:
@@ -218,6 +234,7 @@ spec:
                           accountKey or sasKey.
                         properties:
                           name:
+                            description: Name is the object's name.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
@@ -225,8 +242,9 @@ spec:
                         - name
                         type: object
                       workloadIdentity:
-                        description: WorkloadIdentity uses the identity that the cloud
-                          gives the Job's pod.
+                        description: |-
+                          WorkloadIdentity uses the identity that the cloud gives the pod's service account. With
+                          neither this nor secretRef, the bucket is read anonymously.
                         type: boolean
                     required:
                     - bucketName
@@ -238,10 +256,11 @@ spec:
                     - message: an Azure container needs an endpoint
                       rule: self.provider != 'azure' || has(self.endpoint)
                   configMap:
-                    description: ConfigMap names a ConfigMap; each key of data and
-                      binaryData is a file.
+                    description: ConfigMap names a ConfigMap, which holds 1 MiB. Each
+                      key of data and binaryData is a file.
                     properties:
                       name:
+                        description: Name is the object's name.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
@@ -262,6 +281,7 @@ spec:
                       or else its default branch.
                     properties:
                       branch:
+                        description: Branch is the branch to follow.
                         maxLength: 256
                         type: string
                       commit:
@@ -285,6 +305,7 @@ spec:
                           identity and known_hosts.
                         properties:
                           name:
+                            description: Name is the object's name.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
@@ -292,10 +313,11 @@ spec:
                         - name
                         type: object
                       tag:
+                        description: Tag is the tag to read.
                         maxLength: 256
                         type: string
                       url:
-                        description: URL is https://, http://, ssh:// or USER@HOST:PATH.
+                        description: URL is the repository's address.
                         maxLength: 1024
                         type: string
                         x-kubernetes-validations:
@@ -312,7 +334,7 @@ spec:
                     description: HTTPSource is one file, or a tar or zip archive.
                     properties:
                       digest:
-                        description: Digest pins the content.
+                        description: Digest pins the content, as in sha256:HEX.
                         pattern: ^(sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128})$
                         type: string
                       secretRef:
@@ -320,6 +342,7 @@ spec:
                           or bearerToken.
                         properties:
                           name:
+                            description: Name is the object's name.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
@@ -327,6 +350,7 @@ spec:
                         - name
                         type: object
                       url:
+                        description: URL is the file's address.
                         maxLength: 2048
                         type: string
                         x-kubernetes-validations:
@@ -358,6 +382,7 @@ spec:
                           pattern: ^[A-Za-z0-9_][A-Za-z0-9_.-]*$
                           type: string
                         text:
+                          description: Text is the file's content.
                           type: string
                       required:
                       - name
@@ -378,6 +403,7 @@ spec:
                     type: number
                   metric:
                     default: exactMatch
+                    description: Metric is the score that is judged.
                     enum:
                     - exactMatch
                     - vqaScore
@@ -404,6 +430,7 @@ spec:
                           or username and password.
                         properties:
                           name:
+                            description: Name is the object's name.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
@@ -411,9 +438,11 @@ spec:
                         - name
                         type: object
                       tag:
+                        description: Tag is the tag to follow.
                         pattern: ^\w[\w.-]{0,127}$
                         type: string
                       url:
+                        description: URL is the artifact's address.
                         maxLength: 1024
                         type: string
                         x-kubernetes-validations:
@@ -435,6 +464,7 @@ spec:
                       in the same namespace.
                     properties:
                       claimName:
+                        description: ClaimName is the claim's name.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
@@ -462,6 +492,7 @@ spec:
                   description: Reference names an object in the same namespace.
                   properties:
                     name:
+                      description: Name is the object's name.
                       maxLength: 253
                       pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                       type: string
@@ -477,6 +508,7 @@ spec:
                 description: ModelRef names the UniRVQAModel that answers.
                 properties:
                   name:
+                    description: Name is the object's name.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
@@ -489,8 +521,8 @@ spec:
                 properties:
                   gpus:
                     description: |-
-                      GPUs is the number of nvidia.com/gpu that each pod takes. With any, the
-                      model runs on CUDA.
+                      GPUs is the number of nvidia.com/gpu that each pod takes. With any, the pod tolerates that
+                      taint, runs the installation's gpuImage, and uses CUDA or fails.
                     format: int32
                     maximum: 16
                     minimum: 0
@@ -504,6 +536,7 @@ spec:
                   nodeSelector:
                     additionalProperties:
                       type: string
+                    description: NodeSelector is as in a pod.
                     maxProperties: 32
                     type: object
                   resources:
@@ -517,8 +550,7 @@ spec:
                           - type: string
                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                           x-kubernetes-int-or-string: true
-                        description: ResourceList is a set of (resource name, quantity)
-                          pairs.
+                        description: Limits are as in a container.
                         maxProperties: 8
                         type: object
                         x-kubernetes-validations:
@@ -533,8 +565,7 @@ spec:
                           - type: string
                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                           x-kubernetes-int-or-string: true
-                        description: ResourceList is a set of (resource name, quantity)
-                          pairs.
+                        description: Requests are as in a container.
                         maxProperties: 8
                         type: object
                         x-kubernetes-validations:
@@ -550,6 +581,7 @@ spec:
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   tolerations:
+                    description: Tolerations are as in a pod.
                     items:
                       description: |-
                         The pod this Toleration is attached to tolerates any taint that matches
@@ -616,8 +648,8 @@ spec:
                   mode:
                     default: Adaptive
                     description: |-
-                      Mode Adaptive retrieves when the model is unsure of its guess. A request
-                      may choose another mode.
+                      Mode says when to retrieve: Adaptive does so when the model is unsure of its guess. A
+                      request may choose another mode.
                     enum:
                     - Adaptive
                     - Always
@@ -650,7 +682,7 @@ spec:
                   autoscaler:
                     default: Builtin
                     description: |-
-                      Autoscaler External leaves all but waking from zero to an HPA or KEDA,
+                      Autoscaler says who scales. External leaves all but waking from zero to an HPA or KEDA,
                       aimed at the Deployment that has the Endpoint's name.
                     enum:
                     - Builtin
@@ -680,8 +712,9 @@ spec:
                     type: integer
                   target:
                     default: 2
-                    description: Target is the number of held and running requests
-                      to aim at for each pod.
+                    description: |-
+                      Target is the number of held and running requests to aim at for each pod. A pod runs four at
+                      once.
                     format: int32
                     maximum: 1000
                     minimum: 1
@@ -702,8 +735,9 @@ spec:
                 - message: minReplicas may not exceed maxReplicas
                   rule: '!has(self.minReplicas) || self.minReplicas <= self.maxReplicas'
               suspend:
-                description: Suspend stops reconciliation. The serving release goes
-                  on answering.
+                description: |-
+                  Suspend stops releases. The serving one goes on answering and scaling, and API keys still
+                  follow their Secret.
                 type: boolean
               traffic:
                 default: {}
@@ -711,8 +745,8 @@ spec:
                   one Endpoint.
                 properties:
                   corsOrigins:
-                    description: CORSOrigins may call from a browser. "*" stands for
-                      any.
+                    description: CORSOrigins are the origins that may call from a
+                      browser. "*" stands for any.
                     items:
                       maxLength: 300
                       pattern: ^(\*|[a-z][a-z0-9+.-]*://[^\s/*]+)$
@@ -739,6 +773,8 @@ spec:
                     type: integer
                   maxQueuedRequests:
                     default: 256
+                    description: MaxQueuedRequests bounds the number of held and running
+                      requests.
                     format: int32
                     maximum: 4096
                     minimum: 1
@@ -748,11 +784,14 @@ spec:
                     properties:
                       burst:
                         default: 10
+                        description: Burst is the number of requests that may come
+                          at once.
                         format: int32
                         maximum: 1000000000
                         minimum: 1
                         type: integer
                       requestsPerMinute:
+                        description: RequestsPerMinute is the steady rate.
                         format: int32
                         maximum: 1000000000
                         minimum: 1
@@ -799,10 +838,11 @@ spec:
                 format: int32
                 type: integer
               candidate:
-                description: Candidate has passed the gate and is being opened, or
-                  tried as a canary.
+                description: Candidate is the release that has passed the gate, and
+                  is being opened or tried as a canary.
                 properties:
                   generations:
+                    description: Generations has an index for each knowledge base.
                     items:
                       description: Generation is one knowledge base's index in a release.
                       properties:
@@ -810,6 +850,7 @@ spec:
                           description: Digest addresses the index in the store.
                           type: string
                         knowledgeBase:
+                          description: KnowledgeBase is the name of the KnowledgeBase.
                           type: string
                       required:
                       - digest
@@ -829,8 +870,8 @@ spec:
                     format: int64
                     type: integer
                   retrieval:
-                    description: Retrieval says when and how much to retrieve, and
-                      when to decline an answer.
+                    description: Retrieval is the settings that the release answers
+                      with.
                     properties:
                       groundedOnly:
                         description: |-
@@ -847,8 +888,8 @@ spec:
                       mode:
                         default: Adaptive
                         description: |-
-                          Mode Adaptive retrieves when the model is unsure of its guess. A request
-                          may choose another mode.
+                          Mode says when to retrieve: Adaptive does so when the model is unsure of its guess. A
+                          request may choose another mode.
                         enum:
                         - Adaptive
                         - Always
@@ -880,6 +921,8 @@ spec:
                 - retrieval
                 type: object
               conditions:
+                description: Conditions are Ready, Reconciling and Stalled, as in
+                  kstatus, and for an Endpoint UpToDate.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -944,6 +987,7 @@ spec:
                   description: PastRelease is a release that has served.
                   properties:
                     generations:
+                      description: Generations has an index for each knowledge base.
                       items:
                         description: Generation is one knowledge base's index in a
                           release.
@@ -952,6 +996,7 @@ spec:
                             description: Digest addresses the index in the store.
                             type: string
                           knowledgeBase:
+                            description: KnowledgeBase is the name of the KnowledgeBase.
                             type: string
                         required:
                         - digest
@@ -972,11 +1017,12 @@ spec:
                       format: int64
                       type: integer
                     promotedAt:
+                      description: PromotedAt is when it began to serve.
                       format: date-time
                       type: string
                     retrieval:
-                      description: Retrieval says when and how much to retrieve, and
-                        when to decline an answer.
+                      description: Retrieval is the settings that the release answers
+                        with.
                       properties:
                         groundedOnly:
                           description: |-
@@ -993,8 +1039,8 @@ spec:
                         mode:
                           default: Adaptive
                           description: |-
-                            Mode Adaptive retrieves when the model is unsure of its guess. A request
-                            may choose another mode.
+                            Mode says when to retrieve: Adaptive does so when the model is unsure of its guess. A
+                            request may choose another mode.
                           enum:
                           - Adaptive
                           - Always
@@ -1020,11 +1066,11 @@ spec:
                         rule: '!has(self.groundedOnly) || !self.groundedOnly || !has(self.mode)
                           || self.mode != ''Never'''
                     score:
-                      description: |-
-                        Score is the release's score at the gate, if it went through one, and
-                        ScoredOn a digest of the questions and the metric.
+                      description: Score is the release's score at the gate, if it
+                        went through one.
                       type: number
                     scoredOn:
+                      description: ScoredOn is a digest of the questions and the metric.
                       type: string
                   required:
                   - id
@@ -1047,10 +1093,11 @@ spec:
                 format: int64
                 type: integer
               previous:
-                description: Previous still answers on the old pods while a new model
-                  rolls out.
+                description: Previous is what the old pods answer from while a new
+                  model rolls out.
                 properties:
                   generations:
+                    description: Generations has an index for each knowledge base.
                     items:
                       description: Generation is one knowledge base's index in a release.
                       properties:
@@ -1058,6 +1105,7 @@ spec:
                           description: Digest addresses the index in the store.
                           type: string
                         knowledgeBase:
+                          description: KnowledgeBase is the name of the KnowledgeBase.
                           type: string
                       required:
                       - digest
@@ -1077,8 +1125,8 @@ spec:
                     format: int64
                     type: integer
                   retrieval:
-                    description: Retrieval says when and how much to retrieve, and
-                      when to decline an answer.
+                    description: Retrieval is the settings that the release answers
+                      with.
                     properties:
                       groundedOnly:
                         description: |-
@@ -1095,8 +1143,8 @@ spec:
                       mode:
                         default: Adaptive
                         description: |-
-                          Mode Adaptive retrieves when the model is unsure of its guess. A request
-                          may choose another mode.
+                          Mode says when to retrieve: Adaptive does so when the model is unsure of its guess. A
+                          request may choose another mode.
                         enum:
                         - Adaptive
                         - Always
@@ -1136,6 +1184,7 @@ spec:
                 description: Serving is the release that answers.
                 properties:
                   generations:
+                    description: Generations has an index for each knowledge base.
                     items:
                       description: Generation is one knowledge base's index in a release.
                       properties:
@@ -1143,6 +1192,7 @@ spec:
                           description: Digest addresses the index in the store.
                           type: string
                         knowledgeBase:
+                          description: KnowledgeBase is the name of the KnowledgeBase.
                           type: string
                       required:
                       - digest
@@ -1162,8 +1212,8 @@ spec:
                     format: int64
                     type: integer
                   retrieval:
-                    description: Retrieval says when and how much to retrieve, and
-                      when to decline an answer.
+                    description: Retrieval is the settings that the release answers
+                      with.
                     properties:
                       groundedOnly:
                         description: |-
@@ -1180,8 +1230,8 @@ spec:
                       mode:
                         default: Adaptive
                         description: |-
-                          Mode Adaptive retrieves when the model is unsure of its guess. A request
-                          may choose another mode.
+                          Mode says when to retrieve: Adaptive does so when the model is unsure of its guess. A
+                          request may choose another mode.
                         enum:
                         - Adaptive
                         - Always
@@ -1221,12 +1271,14 @@ spec:
                     format: date-time
                     type: string
                   gate:
-                    description: GateResult is what the gate's Job measured.
+                    description: Gate is what the gate's Job measured.
                     properties:
                       questions:
+                        description: Questions is the number of questions asked.
                         format: int64
                         type: integer
                       score:
+                        description: Score is the release's score.
                         type: number
                       scoredOn:
                         description: ScoredOn is a digest of the questions and the
@@ -1237,19 +1289,22 @@ spec:
                           the same questions.
                         type: number
                       worse:
+                        description: Worse lists the first questions that got worse.
                         items:
                           description: Regression is a golden question that a candidate
                             does worse on.
                           properties:
                             id:
+                              description: ID is the question's id.
                               type: string
                             now:
+                              description: Now is the candidate's answer.
                               type: string
                             question:
+                              description: Question is the question's text.
                               type: string
                             was:
-                              description: Was is the serving release's answer, and
-                                Now the candidate's.
+                              description: Was is the serving release's answer.
                               type: string
                           required:
                           - question
@@ -1259,8 +1314,8 @@ spec:
                         x-kubernetes-list-type: atomic
                       worseCount:
                         description: |-
-                          WorseCount is the number of questions that got worse, or with no serving
-                          release, that were answered wrongly. Worse lists the first.
+                          WorseCount is the number of questions that got worse, or with no serving release, that were
+                          answered wrongly.
                         format: int64
                         type: integer
                     required:
@@ -1269,10 +1324,10 @@ spec:
                     - scoredOn
                     type: object
                   release:
-                    description: Release is a model, indexes that match it, and retrieval
-                      settings.
+                    description: Release is the release on trial.
                     properties:
                       generations:
+                        description: Generations has an index for each knowledge base.
                         items:
                           description: Generation is one knowledge base's index in
                             a release.
@@ -1281,6 +1336,7 @@ spec:
                               description: Digest addresses the index in the store.
                               type: string
                             knowledgeBase:
+                              description: KnowledgeBase is the name of the KnowledgeBase.
                               type: string
                           required:
                           - digest
@@ -1301,8 +1357,8 @@ spec:
                         format: int64
                         type: integer
                       retrieval:
-                        description: Retrieval says when and how much to retrieve,
-                          and when to decline an answer.
+                        description: Retrieval is the settings that the release answers
+                          with.
                         properties:
                           groundedOnly:
                             description: |-
@@ -1319,8 +1375,8 @@ spec:
                           mode:
                             default: Adaptive
                             description: |-
-                              Mode Adaptive retrieves when the model is unsure of its guess. A request
-                              may choose another mode.
+                              Mode says when to retrieve: Adaptive does so when the model is unsure of its guess. A
+                              request may choose another mode.
                             enum:
                             - Adaptive
                             - Always

@@ -67,12 +67,12 @@ spec:
             description: KnowledgeBaseSpec lists the sources to index.
             properties:
               build:
-                description: BuildSettings say where builds run.
+                description: Build holds the settings of the pods that check and build.
                 properties:
                   gpus:
                     description: |-
-                      GPUs is the number of nvidia.com/gpu that each pod takes. With any, the
-                      model runs on CUDA.
+                      GPUs is the number of nvidia.com/gpu that each pod takes. With any, the pod tolerates that
+                      taint, runs the installation's gpuImage, and uses CUDA or fails.
                     format: int32
                     maximum: 16
                     minimum: 0
@@ -86,6 +86,7 @@ spec:
                   nodeSelector:
                     additionalProperties:
                       type: string
+                    description: NodeSelector is as in a pod.
                     maxProperties: 32
                     type: object
                   resources:
@@ -99,8 +100,7 @@ spec:
                           - type: string
                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                           x-kubernetes-int-or-string: true
-                        description: ResourceList is a set of (resource name, quantity)
-                          pairs.
+                        description: Limits are as in a container.
                         maxProperties: 8
                         type: object
                         x-kubernetes-validations:
@@ -115,8 +115,7 @@ spec:
                           - type: string
                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                           x-kubernetes-int-or-string: true
-                        description: ResourceList is a set of (resource name, quantity)
-                          pairs.
+                        description: Requests are as in a container.
                         maxProperties: 8
                         type: object
                         x-kubernetes-validations:
@@ -140,6 +139,7 @@ spec:
                     minimum: 1
                     type: integer
                   tolerations:
+                    description: Tolerations are as in a pod.
                     items:
                       description: |-
                         The pod this Toleration is attached to tolerates any taint that matches
@@ -192,10 +192,12 @@ spec:
                 - message: must be a duration of at least 10s
                   rule: duration(self) >= duration('10s')
               modelRef:
-                description: ModelRef names a model to index for before any Endpoint
-                  asks.
+                description: |-
+                  ModelRef names a model to index for before any Endpoint asks. Endpoints' models are indexed
+                  for anyway.
                 properties:
                   name:
+                    description: Name is the object's name.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
@@ -203,6 +205,7 @@ spec:
                 - name
                 type: object
               sources:
+                description: Sources are where the knowledge comes from.
                 items:
                   description: Source is a named set of files, and how to read them.
                   properties:
@@ -215,6 +218,8 @@ spec:
                         or an Azure container.
                       properties:
                         bucketName:
+                          description: BucketName is the bucket's or the container's
+                            name.
                           maxLength: 222
                           pattern: ^\$?\w[\w.-]*$
                           type: string
@@ -232,11 +237,13 @@ spec:
                             by plain HTTP.
                           type: boolean
                         prefix:
+                          description: Prefix is the folder, or the object's key.
                           maxLength: 1024
                           type: string
                         provider:
                           default: generic
-                          description: Provider is generic for any S3 server.
+                          description: 'Provider is the kind of service: generic stands
+                            for any S3 server.'
                           enum:
                           - generic
                           - aws
@@ -244,6 +251,8 @@ spec:
                           - azure
                           type: string
                         region:
+                          description: Region is the S3 region. By default it is found
+                            out.
                           maxLength: 64
                           type: string
                         secretRef:
@@ -252,6 +261,7 @@ spec:
                             accountKey or sasKey.
                           properties:
                             name:
+                              description: Name is the object's name.
                               maxLength: 253
                               pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                               type: string
@@ -259,8 +269,9 @@ spec:
                           - name
                           type: object
                         workloadIdentity:
-                          description: WorkloadIdentity uses the identity that the
-                            cloud gives the Job's pod.
+                          description: |-
+                            WorkloadIdentity uses the identity that the cloud gives the pod's service account. With
+                            neither this nor secretRef, the bucket is read anonymously.
                           type: boolean
                       required:
                       - bucketName
@@ -272,10 +283,11 @@ spec:
                       - message: an Azure container needs an endpoint
                         rule: self.provider != 'azure' || has(self.endpoint)
                     configMap:
-                      description: ConfigMap names a ConfigMap; each key of data and
-                        binaryData is a file.
+                      description: ConfigMap names a ConfigMap, which holds 1 MiB.
+                        Each key of data and binaryData is a file.
                       properties:
                         name:
+                          description: Name is the object's name.
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                           type: string
@@ -296,6 +308,7 @@ spec:
                         Its artifact is read.
                       properties:
                         kind:
+                          description: Kind is the kind of the Flux source.
                           enum:
                           - GitRepository
                           - OCIRepository
@@ -303,6 +316,7 @@ spec:
                           - ExternalArtifact
                           type: string
                         name:
+                          description: Name is the object's name.
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                           type: string
@@ -315,6 +329,7 @@ spec:
                         commit, or else its default branch.
                       properties:
                         branch:
+                          description: Branch is the branch to follow.
                           maxLength: 256
                           type: string
                         commit:
@@ -338,6 +353,7 @@ spec:
                             identity and known_hosts.
                           properties:
                             name:
+                              description: Name is the object's name.
                               maxLength: 253
                               pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                               type: string
@@ -345,10 +361,11 @@ spec:
                           - name
                           type: object
                         tag:
+                          description: Tag is the tag to read.
                           maxLength: 256
                           type: string
                         url:
-                          description: URL is https://, http://, ssh:// or USER@HOST:PATH.
+                          description: URL is the repository's address.
                           maxLength: 1024
                           type: string
                           x-kubernetes-validations:
@@ -365,7 +382,7 @@ spec:
                       description: HTTPSource is one file, or a tar or zip archive.
                       properties:
                         digest:
-                          description: Digest pins the content.
+                          description: Digest pins the content, as in sha256:HEX.
                           pattern: ^(sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128})$
                           type: string
                         secretRef:
@@ -373,6 +390,7 @@ spec:
                             password, or bearerToken.
                           properties:
                             name:
+                              description: Name is the object's name.
                               maxLength: 253
                               pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                               type: string
@@ -380,6 +398,7 @@ spec:
                           - name
                           type: object
                         url:
+                          description: URL is the file's address.
                           maxLength: 2048
                           type: string
                           x-kubernetes-validations:
@@ -411,6 +430,7 @@ spec:
                             pattern: ^[A-Za-z0-9_][A-Za-z0-9_.-]*$
                             type: string
                           text:
+                            description: Text is the file's content.
                             type: string
                         required:
                         - name
@@ -456,6 +476,7 @@ spec:
                             or username and password.
                           properties:
                             name:
+                              description: Name is the object's name.
                               maxLength: 253
                               pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                               type: string
@@ -463,9 +484,11 @@ spec:
                           - name
                           type: object
                         tag:
+                          description: Tag is the tag to follow.
                           pattern: ^\w[\w.-]{0,127}$
                           type: string
                         url:
+                          description: URL is the artifact's address.
                           maxLength: 1024
                           type: string
                           x-kubernetes-validations:
@@ -476,6 +499,9 @@ spec:
                       - url
                       type: object
                     tables:
+                      description: |-
+                        Tables maps the columns of tables and the fields of JSON records, by their names. Once any
+                        column is named, the others are never stored.
                       items:
                         description: |-
                           Table maps columns, which it names by their headers. If it names any column,
@@ -492,13 +518,17 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           id:
+                            description: ID is the column of ids.
                             type: string
                           metadata:
+                            description: Metadata lists the columns that requests
+                              may filter on.
                             items:
                               type: string
                             type: array
                             x-kubernetes-list-type: atomic
                           pictures:
+                            description: Pictures lists the columns that name pictures.
                             items:
                               type: string
                             type: array
@@ -507,11 +537,13 @@ spec:
                             description: Sheet is the one sheet of a workbook to read.
                             type: string
                           text:
+                            description: Text lists the columns that are read as text.
                             items:
                               type: string
                             type: array
                             x-kubernetes-list-type: atomic
                           title:
+                            description: Title is the column of titles.
                             type: string
                         type: object
                       maxItems: 32
@@ -522,6 +554,7 @@ spec:
                         in the same namespace.
                       properties:
                         claimName:
+                          description: ClaimName is the claim's name.
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                           type: string
@@ -551,7 +584,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               suspend:
-                description: Suspend stops reconciliation. Built indexes stay in use.
+                description: Suspend stops checks and builds. The last indexes stay
+                  in use.
                 type: boolean
             required:
             - sources
@@ -567,11 +601,12 @@ spec:
                   description: Build is an index on its way.
                   properties:
                     checkpoint:
-                      description: |-
-                        Checkpoint addresses the work so far in the store, and Parts what each
-                        shard has added to it. The next Job resumes from them.
+                      description: Checkpoint addresses the work so far in the store.
+                        The next Job resumes from it.
                       type: string
                     done:
+                      description: Done is how far it was in that stage, summed over
+                        the shards that have started.
                       format: int64
                       type: integer
                     linker:
@@ -579,6 +614,8 @@ spec:
                         if the model has that.
                       type: string
                     parts:
+                      description: Parts address what each shard has added to the
+                        checkpoint.
                       items:
                         type: string
                       maxItems: 100
@@ -595,13 +632,16 @@ spec:
                           description: Encoded says that all shards are done.
                           type: boolean
                         inputs:
-                          description: Inputs, Read and Provider will be the index's.
+                          description: Inputs is handed on to the index.
                           type: string
                         provider:
+                          description: Provider is handed on to the index.
                           type: string
                         read:
+                          description: Read is handed on to the index.
                           type: string
                         shards:
+                          description: Shards is the number of shards.
                           format: int32
                           type: integer
                         terms:
@@ -615,10 +655,10 @@ spec:
                       - terms
                       type: object
                     stage:
-                      description: Stage is what the Job last said it was doing, and
-                        Done and Total how far it was.
+                      description: Stage is what the Job last said it was doing.
                       type: string
                     total:
+                      description: Total is the size of that stage.
                       format: int64
                       type: integer
                   required:
@@ -631,6 +671,7 @@ spec:
                   their revisions.
                 properties:
                   request:
+                    description: Request is the value of lastHandledReconcileAt then.
                     type: string
                   round:
                     description: |-
@@ -639,11 +680,10 @@ spec:
                     format: int64
                     type: integer
                   terms:
-                    description: |-
-                      Terms is a digest of the sources that were asked, and Request the value of
-                      lastHandledReconcileAt then.
+                    description: Terms is a digest of the sources that were asked.
                     type: string
                   time:
+                    description: Time is when they were asked.
                     format: date-time
                     type: string
                 required:
@@ -651,6 +691,8 @@ spec:
                 - time
                 type: object
               conditions:
+                description: Conditions are Ready, Reconciling and Stalled, as in
+                  kstatus, and for an Endpoint UpToDate.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -710,7 +752,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               indexes:
-                description: Indexes has an entry for each retriever in use.
+                description: Indexes has an entry for each retriever in use, that
+                  of modelRef first.
                 items:
                   description: Index describes the newest generation built for one
                     retriever.
@@ -721,14 +764,17 @@ spec:
                         build's record of the files.
                       type: string
                     builtAt:
+                      description: BuiltAt is when it was last built.
                       format: date-time
                       type: string
                     documents:
+                      description: Documents is the number of files and records that
+                        it holds.
                       format: int64
                       type: integer
                     encoded:
-                      description: Encoded and Removed count the passages that the
-                        last build changed.
+                      description: Encoded is the number of passages that the last
+                        build encoded.
                       format: int64
                       type: integer
                     generation:
@@ -748,9 +794,11 @@ spec:
                         if the model has that.
                       type: string
                     passages:
+                      description: Passages is the number of its passages.
                       format: int64
                       type: integer
                     pictures:
+                      description: Pictures is the number of its pictures.
                       format: int64
                       type: integer
                     provider:
@@ -761,6 +809,8 @@ spec:
                         that the build read.
                       type: string
                     removed:
+                      description: Removed is the number of passages that the last
+                        build removed.
                       format: int64
                       type: integer
                     retriever:
@@ -771,13 +821,17 @@ spec:
                       format: int64
                       type: integer
                     skipped:
+                      description: Skipped lists the first files, pages and rows left
+                        out.
                       items:
                         description: Skipped is a file, or a part of one, that a build
                           left out.
                         properties:
                           reason:
+                            description: Reason says why it was left out.
                             type: string
                           source:
+                            description: Source names the file.
                             type: string
                         required:
                         - reason
@@ -787,24 +841,28 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     skippedCount:
-                      description: |-
-                        SkippedCount is the number of files, pages and rows left out; Skipped
-                        lists the first.
+                      description: SkippedCount is the number of files, pages and
+                        rows left out.
                       format: int64
                       type: integer
                     sources:
+                      description: Sources has an entry for each source.
                       items:
                         description: IndexedSource is what an index holds of one source.
                         properties:
                           documents:
+                            description: Documents is the number of its documents.
                             format: int64
                             type: integer
                           files:
+                            description: Files is the number of its files.
                             format: int64
                             type: integer
                           name:
+                            description: Name is the source's name.
                             type: string
                           passages:
+                            description: Passages is the number of its passages.
                             format: int64
                             type: integer
                           revision:
@@ -847,6 +905,7 @@ spec:
                 format: int64
                 type: integer
               sources:
+                description: Sources has each source as it was last seen.
                 items:
                   description: SourceStatus is a source as it was last seen.
                   properties:
@@ -854,13 +913,15 @@ spec:
                       description: Error says why it could not be read.
                       type: string
                     name:
+                      description: Name is the source's name.
                       type: string
                     passages:
                       description: Passages is what the last build found in it.
                       format: int64
                       type: integer
                     revision:
-                      description: Revision is empty if the source cannot tell.
+                      description: Revision is its commit or digest, or empty if it
+                        cannot tell.
                       type: string
                   required:
                   - name

@@ -74,6 +74,7 @@ spec:
                   nodeSelector:
                     additionalProperties:
                       type: string
+                    description: NodeSelector is as in a pod.
                     maxProperties: 32
                     type: object
                   resources:
@@ -87,8 +88,7 @@ spec:
                           - type: string
                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                           x-kubernetes-int-or-string: true
-                        description: ResourceList is a set of (resource name, quantity)
-                          pairs.
+                        description: Limits are as in a container.
                         maxProperties: 8
                         type: object
                         x-kubernetes-validations:
@@ -103,8 +103,7 @@ spec:
                           - type: string
                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                           x-kubernetes-int-or-string: true
-                        description: ResourceList is a set of (resource name, quantity)
-                          pairs.
+                        description: Requests are as in a container.
                         maxProperties: 8
                         type: object
                         x-kubernetes-validations:
@@ -120,6 +119,7 @@ spec:
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   tolerations:
+                    description: Tolerations are as in a pod.
                     items:
                       description: |-
                         The pod this Toleration is attached to tolerates any taint that matches
@@ -163,8 +163,8 @@ spec:
                 type: object
               precision:
                 default: int8
-                description: 'Precision of the converted weights: int8 is smaller
-                  and faster on CPUs.'
+                description: 'Precision is that of the converted weights: int8 is
+                  smaller, and faster on CPUs.'
                 enum:
                 - int8
                 - fp32
@@ -175,14 +175,17 @@ spec:
                 - base
                 type: string
               source:
-                description: Source holds unirvqa.json and the checkpoints that it
-                  names.
+                description: |-
+                  Source holds unirvqa.json and the checkpoints that it names. A bucket, an artifact or a
+                  volume may hold a finished bundle instead. It is read once, at import.
                 properties:
                   bucket:
                     description: BucketSource is a folder, or one object, of a bucket
                       or an Azure container.
                     properties:
                       bucketName:
+                        description: BucketName is the bucket's or the container's
+                          name.
                         maxLength: 222
                         pattern: ^\$?\w[\w.-]*$
                         type: string
@@ -200,11 +203,13 @@ spec:
                           by plain HTTP.
                         type: boolean
                       prefix:
+                        description: Prefix is the folder, or the object's key.
                         maxLength: 1024
                         type: string
                       provider:
                         default: generic
-                        description: Provider is generic for any S3 server.
+                        description: 'Provider is the kind of service: generic stands
+                          for any S3 server.'
                         enum:
                         - generic
                         - aws
@@ -212,6 +217,8 @@ spec:
                         - azure
                         type: string
                       region:
+                        description: Region is the S3 region. By default it is found
+                          out.
                         maxLength: 64
                         type: string
                       secretRef:
@@ -220,6 +227,7 @@ spec:
                           accountKey or sasKey.
                         properties:
                           name:
+                            description: Name is the object's name.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
@@ -227,8 +235,9 @@ spec:
                         - name
                         type: object
                       workloadIdentity:
-                        description: WorkloadIdentity uses the identity that the cloud
-                          gives the Job's pod.
+                        description: |-
+                          WorkloadIdentity uses the identity that the cloud gives the pod's service account. With
+                          neither this nor secretRef, the bucket is read anonymously.
                         type: boolean
                     required:
                     - bucketName
@@ -260,6 +269,7 @@ spec:
                           the hub's access token.
                         properties:
                           name:
+                            description: Name is the object's name.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
@@ -285,6 +295,7 @@ spec:
                           or username and password.
                         properties:
                           name:
+                            description: Name is the object's name.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
@@ -292,9 +303,11 @@ spec:
                         - name
                         type: object
                       tag:
+                        description: Tag is the tag to follow.
                         pattern: ^\w[\w.-]{0,127}$
                         type: string
                       url:
+                        description: URL is the artifact's address.
                         maxLength: 1024
                         type: string
                         x-kubernetes-validations:
@@ -305,10 +318,11 @@ spec:
                     - url
                     type: object
                   volume:
-                    description: Volume names a folder on a PersistentVolumeClaim
-                      in the same namespace.
+                    description: Volume names a folder on a PersistentVolumeClaim.
+                      Only the import Job mounts it.
                     properties:
                       claimName:
+                        description: ClaimName is the claim's name.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
@@ -328,8 +342,7 @@ spec:
                   rule: '[has(self.huggingFace), has(self.bucket), has(self.oci),
                     has(self.volume)].exists_one(x, x)'
               suspend:
-                description: Suspend stops reconciliation. An imported model stays
-                  in use.
+                description: Suspend stops imports. The last bundle stays in use.
                 type: boolean
             type: object
             x-kubernetes-validations:
@@ -344,11 +357,13 @@ spec:
                 description: Bundle is the last successful import.
                 properties:
                   architecture:
+                    description: Architecture is the model's architecture.
                     type: string
                   digest:
                     description: Digest addresses the bundle in the store.
                     type: string
                   importedAt:
+                    description: ImportedAt is when it was imported.
                     format: date-time
                     type: string
                   inputs:
@@ -359,6 +374,7 @@ spec:
                       if the model has that.
                     type: string
                   precision:
+                    description: Precision is that of its weights.
                     type: string
                   retriever:
                     description: Retriever is the digest of what encodes passages.
@@ -381,6 +397,8 @@ spec:
                 - size
                 type: object
               conditions:
+                description: Conditions are Ready, Reconciling and Stalled, as in
+                  kstatus, and for an Endpoint UpToDate.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
