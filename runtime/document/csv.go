@@ -19,7 +19,8 @@ func readCSV(f *file) error {
 	if err != nil {
 		return err
 	}
-	r := bufio.NewReaderSize(f.text(MaxRecordsBytes), csvSampleBytes)
+	text := f.text(MaxRecordsBytes)
+	r := bufio.NewReaderSize(text, csvSampleBytes)
 	sample, err := r.Peek(csvSampleBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
@@ -27,10 +28,18 @@ func readCSV(f *file) error {
 	if bytes.HasPrefix(sample, []byte(zipMagic)) || bytes.HasPrefix(sample, []byte(compoundMagic)) {
 		return errors.New("a workbook, in spite of its name; save it as .xlsx")
 	}
+	if len(mapping.named()) == 0 {
+		if isConceptNet(sample) {
+			text.limit = MaxConceptNetBytes
+			return readConceptNet(f, r)
+		}
+		if triples := findTriples(sample); triples != nil {
+			return triples.read(f, r)
+		}
+	}
 	rows := csvReader{r: r}
 	first, _, _ := bytes.Cut(sample, []byte("\n"))
-	if hint := bytes.TrimLeft(first, `"`); len(hint) > 4 && len(hint) < 40 && bytes.EqualFold(hint[:4], []byte("sep=")) {
-		rows.separator = hint[4]
+	if rows.separator = separatorHint(first); rows.separator != 0 {
 		_, _ = r.Discard(len(first) + 1) // a spreadsheet does not count it as a row
 	} else {
 		_, extension, _ := splitName(f.source)
@@ -49,6 +58,14 @@ func readCSV(f *file) error {
 			return err
 		}
 	}
+}
+
+// separatorHint reads a first line of "sep=;", and gives zero for any other.
+func separatorHint(line []byte) byte {
+	if hint := bytes.TrimLeft(line, `"`); len(hint) > 4 && len(hint) < 40 && bytes.EqualFold(hint[:4], []byte("sep=")) {
+		return hint[4]
+	}
+	return 0
 }
 
 var decimalComma = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[;\t|][^,]*\d,\d|\d,\d[^,]*[;\t|]`) })
@@ -113,11 +130,16 @@ func (c *csvReader) more() (err error) {
 	return checkText(c.line[start:])
 }
 
-func (c *csvReader) next() (cells []string, err error) {
+func (c *csvReader) next() ([]string, error) {
 	c.line = c.line[:0]
 	if err := c.more(); err != nil {
 		return nil, err
 	}
+	return c.split()
+}
+
+// split parts the row's first line into cells, and reads on while a quote is open.
+func (c *csvReader) split() (cells []string, err error) {
 	for at := 0; at < len(c.line); at++ {
 		if len(cells) == MaxColumns {
 			return nil, fmt.Errorf("more columns than the limit of %d", MaxColumns)

@@ -2,6 +2,7 @@
 //
 // Prose (text, Markdown, HTML, PDF and DOCX) is parsed into an outline, which
 // is one document. Tables and JSON are streamed as records, each a document.
+// A triple is a document of one sentence.
 // Nothing is fetched, and no file is opened but the cache of the PDF engine.
 package document
 
@@ -18,18 +19,20 @@ import (
 
 // Limits on input, after gzip is undone.
 const (
-	MaxTextBytes     = 64 << 20 // of a text file, and of the text of any other prose
-	MaxMarkdownBytes = 16 << 20
-	MaxHTMLBytes     = 32 << 20
-	MaxBinaryBytes   = 256 << 20 // of a PDF, DOCX or XLSX file
-	MaxRecordBytes   = 16 << 20
-	MaxRecordsBytes  = 4 << 30
-	MaxIDBytes       = 1024
-	MaxColumns       = 16384
+	MaxTextBytes       = 64 << 20 // of a text file, and of the text of any other prose
+	MaxMarkdownBytes   = 16 << 20
+	MaxHTMLBytes       = 32 << 20
+	MaxBinaryBytes     = 256 << 20 // of a PDF, DOCX or XLSX file
+	MaxRecordBytes     = 16 << 20
+	MaxRecordsBytes    = 4 << 30
+	MaxNTriplesBytes   = 1 << 30
+	MaxConceptNetBytes = 16 << 30
+	MaxIDBytes         = 1024
+	MaxColumns         = 16384
 )
 
 // ErrUnsupported is returned for a file whose name shows no known format.
-var ErrUnsupported = errors.New("unsupported file type; .txt, .md, .html, .pdf, .docx, .csv, .tsv, .xlsx, .json and .jsonl are read, gzipped or not")
+var ErrUnsupported = errors.New("unsupported file type; .txt, .md, .html, .pdf, .docx, .csv, .tsv, .xlsx, .json, .jsonl and .nt are read, gzipped or not")
 
 // ErrNoText is wrapped by the PartError of a page that has no text, and by the
 // error of a file that has pages or pictures and no text.
@@ -71,6 +74,7 @@ var formats = map[string]format{
 	".xlsm":     readXLSX,
 	".json":     readJSON,
 	".jsonl":    readJSONLines,
+	".nt":       readNTriples,
 	".ndjson":   readJSONLines,
 }
 

@@ -81,7 +81,7 @@ func (l *lineFeeds) Read(p []byte) (int, error) {
 
 // text is the file as a stream with no byte-order mark and with LF for line
 // ends. It is still to be checked to be UTF-8.
-func (f *file) text(limit int64) io.Reader {
+func (f *file) text(limit int64) *limitedReader {
 	return &limitedReader{r: &lineFeeds{r: transform.NewReader(f.r, unicode.BOMOverride(transform.Nop))}, limit: limit}
 }
 

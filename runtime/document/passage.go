@@ -78,7 +78,7 @@ type Picture struct {
 }
 
 // Version rises whenever a file that is unchanged would be read differently.
-const Version = 1
+const Version = 2
 
 // Options steer Read.
 type Options struct {

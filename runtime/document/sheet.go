@@ -116,9 +116,13 @@ func mappedHeader(rows []row, mapping Table) (header []string, data int, err err
 	return nil, 0, &absentError{errAbsent("column", absent, header), len(absent) == wanted}
 }
 
+// isRule knows the rules and fences that a pasted table brings.
+func isRule(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(cell, "`-=") != "" })
+}
+
 func (s *sheet) emit(r row) error {
-	// Joined exports repeat their header, and pasted ones bring rules and fences.
-	if slices.Equal(r.cells, s.header) || !slices.ContainsFunc(r.cells, func(cell string) bool { return strings.Trim(cell, "`-=") != "" }) {
+	if slices.Equal(r.cells, s.header) || isRule(r.cells) { // joined exports repeat their header
 		return nil
 	}
 	for i, unit := range s.units {

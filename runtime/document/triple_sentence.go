@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -67,6 +68,9 @@ var otherSentences = map[string]string{
 	"subclass of":                   "H is a kind of T",
 	"same as":                       "H is the same as T",
 	"see also":                      "H is related to T",
+	"name":                          "H is called T",
+	"pref label":                    "H is called T",
+	"alt label":                     "H is also called T",
 	"label":                         "H is called T",
 	"comment":                       "H: T",
 	"abstract":                      "H: T",
@@ -103,8 +107,20 @@ func RelationWords(relation string) string {
 	if strings.Contains(relation, " ") {
 		return oneLine(pauses.Replace(relation))
 	}
-	return strings.ToLower(unjoined(strings.TrimPrefix(relation, "/r/")))
+	if strings.HasPrefix(relation, "/") || strings.Contains(relation, ":") { // a path, or rdf:type
+		relation = relation[strings.LastIndexAny(relation, "/:#")+1:]
+	}
+	return strings.ToLower(unjoined(cmp.Or(conceptNetSpelling[strings.ToLower(relation)], relation)))
 }
+
+// conceptNetSpelling finds the words in "usedfor".
+var conceptNetSpelling = func() map[string]string {
+	names := map[string]string{}
+	for name := range conceptNetSentences {
+		names[strings.ToLower(name)] = name
+	}
+	return names
+}()
 
 var pauses = strings.NewReplacer(",", " ", ":", " ")
 
@@ -133,7 +149,8 @@ func wordSet(words string) map[string]bool {
 var (
 	// verbs are those that no rule of spelling would know.
 	verbs = wordSet(`is are was were be has have had can cannot could may might must shall should will would do does did
-		eat need want like contain use live cause make include require fit wrote won`)
+		eat drink need want like contain use live cause make include require fit belong produce prevent replace prefer hunt
+		own grow depend consist weigh wrote won`)
 	adverbs      = wordSet("often usually sometimes generally normally really probably always never only also still")
 	prepositions = wordSet("of in on at to for from by with near as than into under over inside behind above below")
 	// pluralNouns end as verbs do.
@@ -164,25 +181,27 @@ func frame(relation string) (before, between string) {
 
 // Sentence says the triple in English.
 func (t Triple) Sentence() string {
-	var b strings.Builder
 	relation := RelationWords(t.Relation)
-	known, ok := sentences[strings.ToLower(relation)]
-	before, rest, _ := strings.Cut(known, "H")
-	between, after, _ := strings.Cut(rest, "T")
-	if !ok {
-		before, between = frame(relation)
-		between = " " + between + " "
+	if known, ok := sentences[strings.ToLower(relation)]; ok {
+		before, rest, _ := strings.Cut(known, "H")
+		between, after, _ := strings.Cut(rest, "T")
+		return asSentence(before + t.Head + between + t.Tail + after)
 	}
-	// A name such as iPod or pH keeps its letters.
-	start := before + t.Head
-	if first, _, _ := strings.Cut(start, " "); !strings.ContainsFunc(first, unicode.IsUpper) {
-		r, size := utf8.DecodeRuneInString(start)
-		b.WriteRune(unicode.ToUpper(r))
-		start = start[size:]
+	before, between := frame(cmp.Or(relation, t.Relation))
+	return asSentence(before + t.Head + " " + between + " " + t.Tail)
+}
+
+// asSentence adds a capital and a full stop. A name such as iPod keeps its letters.
+func asSentence(text string) string {
+	if text == "" {
+		return ""
 	}
-	b.WriteString(start + between + t.Tail + after)
-	if !strings.ContainsAny(b.String()[b.Len()-1:], ".!?") {
-		b.WriteByte('.')
+	if first, _, _ := strings.Cut(text, " "); !strings.ContainsFunc(first, unicode.IsUpper) {
+		r, size := utf8.DecodeRuneInString(text)
+		text = string(unicode.ToUpper(r)) + text[size:]
 	}
-	return b.String()
+	if !strings.ContainsAny(text[len(text)-1:], ".!?") {
+		text += "."
+	}
+	return text
 }

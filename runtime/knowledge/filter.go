@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"unirvqa.io/unirvqa/runtime/document"
 	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
@@ -30,6 +31,23 @@ func (f Filter) conditions() (all []condition) {
 		all = append(all, c)
 	}
 	return all
+}
+
+// Passes returns the filter as a test of passages that are already read. It is nil for an empty filter.
+func (f Filter) Passes() func(*document.Passage) bool {
+	conditions := f.conditions()
+	if len(conditions) == 0 {
+		return nil
+	}
+	return func(p *document.Passage) bool {
+		terms := termsOf(p)
+		for _, c := range conditions {
+			if !slices.ContainsFunc(c, func(t term) bool { return slices.Contains(terms, t) }) {
+				return false
+			}
+		}
+		return true
+	}
 }
 
 func (t Tie) conditions() []condition {

@@ -207,7 +207,7 @@ func (x *Index) Search(ctx context.Context, query plaid.Matrix, opts SearchOptio
 		for i := 0; err == nil && i < len(results); i++ {
 			var p document.Passage
 			p, err = x.shelf.segments[results[i].Part].passage(results[i].Passage)
-			hits = append(hits, Hit{p, x.manifest.link(p.Source, p.Document, p.Place), results[i].Score})
+			hits = append(hits, Hit{p, x.LinkTo(&p), results[i].Score})
 		}
 		return err
 	})

@@ -23,6 +23,7 @@ const (
 	nameTerm     = "n" // a document's title, and its id or its file's name
 	fieldTerm    = "m" // a key and value of metadata
 	valueTerm    = "v" // the value alone
+	tripleTerm   = "t" // every triple has it
 )
 
 func termOf(kind string, texts ...string) term {
@@ -74,6 +75,9 @@ func termsOf(p *document.Passage) []term {
 		if t != 0 {
 			terms = append(terms, t)
 		}
+	}
+	if p.Triple != nil {
+		terms = append(terms, termOf(tripleTerm))
 	}
 	for key, value := range p.Metadata {
 		terms = append(terms, field(key, value), termOf(valueTerm, fold(value)))

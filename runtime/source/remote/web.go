@@ -162,6 +162,7 @@ var extensions = map[string][]string{
 	"application/json":          {".json"},
 	"application/jsonl":         {".jsonl", ".ndjson"},
 	"application/x-ndjson":      {".jsonl"},
+	"application/n-triples":     {".nt"},
 	"application/pdf":           {".pdf"},
 	"image/jpeg":                {".jpg", ".jpeg"},
 	"image/png":                 {".png"},
