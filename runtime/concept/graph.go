@@ -47,6 +47,12 @@ type lists[T any] struct {
 
 func (l lists[T]) at(i int32) []T { return l.items[l.starts[i]:l.starts[i+1]:l.starts[i+1]] }
 
+func accumulate(counts []int32) {
+	for i := 1; i < len(counts); i++ {
+		counts[i] += counts[i-1]
+	}
+}
+
 // group puts n items in their lists, in order.
 func group[T any](count, n int, item func(i int) (list int32, value T)) lists[T] {
 	starts := make([]int32, count+2)
@@ -54,9 +60,7 @@ func group[T any](count, n int, item func(i int) (list int32, value T)) lists[T]
 		list, _ := item(i)
 		starts[list+2]++
 	}
-	for i := 2; i < len(starts); i++ {
-		starts[i] += starts[i-1]
-	}
+	accumulate(starts)
 	items := make([]T, n)
 	for i := range n {
 		list, value := item(i)
