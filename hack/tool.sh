@@ -13,6 +13,7 @@
 #   tool.sh next-plaid      the program that runs that peer, compiled for this CPU
 #   tool.sh tachiom         a Python that has that peer, on x86-64 Linux
 #   tool.sh trainer         the folder of unirvqa-train, pytest and a Python that has PyTorch and transformers
+#   tool.sh pyg             a Python that has PyTorch Geometric, and with micromamba its native kernels
 #   tool.sh torch-peers     a Python that has fast-plaid and xtr-warp-rs (5 GB)
 # Programs come from conda-forge where there is micromamba, and from their makers otherwise.
 set -euo pipefail
@@ -165,6 +166,15 @@ trainer)
     cp "$project/pyproject.toml" "$tools/trainer-installed.toml"
   fi
   echo "$tools/trainer/bin"
+  ;;
+pyg)
+  if has_conda; then
+    conda pyg python=3.11 pytorch-cpu=2.7.1 pyg-lib=0.4.0 pytorch_sparse pytorch_scatter pip
+  elif [ ! -x "$tools/pyg/bin/pip" ]; then
+    python3 -m venv "$tools/pyg"
+  fi
+  "$tools/pyg/bin/pip" install -q --no-compile --root-user-action ignore torch==2.7.1 torch_geometric==2.8.1 >&2
+  echo "$tools/pyg/bin/python"
   ;;
 torch-peers)
   if [ ! -e "$tools/peer-torch/installed" ]; then

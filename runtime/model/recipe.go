@@ -18,6 +18,8 @@ const RecipeFile = "unirvqa.json"
 // recipe is the content of a RecipeFile.
 type recipe struct {
 	Architecture string `json:"architecture"`
+	// Preset gives a composed model the parts that it does not name.
+	Preset string `json:"preset,omitempty"`
 
 	Retriever *checkpoint `json:"retriever"`
 	Linker    *checkpoint `json:"linker"`
@@ -40,6 +42,8 @@ type checkpoint struct {
 	Path string `json:"path,omitempty"`
 	// SHA256 pins files by name.
 	SHA256 map[string]string `json:"sha256,omitempty"`
+	// dir, if set, is what Path is relative to.
+	dir string
 }
 
 // newRecipe has the prompts and constants of the preset base, and no parts.
@@ -67,6 +71,9 @@ func parseRecipe(data []byte) (recipe, error) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(&r)
+	if err == nil && r.Preset != "" {
+		err = r.inherit()
+	}
 	if a, known := architectures[r.Architecture]; !known {
 		err = fmt.Errorf("the architecture %q is not supported; use one of %s", r.Architecture, strings.Join(slices.Sorted(maps.Keys(architectures)), ", "))
 	} else if err == nil {

@@ -24,13 +24,25 @@ type Source struct {
 	Preset         string
 	Repo, Revision string
 	Dir            string
+	// Parts replace checkpoints of a composed model, by role: retriever, linker,
+	// guesser or reader. Each sets Repo or Dir. A bundle's parts cannot be replaced.
+	Parts map[string]Source
 }
 
 var repoName = regexp.MustCompile(`^\w[\w.-]*/\w[\w.-]*(@[\w./-]+)?$`)
 
 // ParseSource reads a model's name as a user gives it: a preset, a folder, or
-// a hub repository as OWNER/NAME or OWNER/NAME@REVISION.
+// a hub repository as OWNER/NAME or OWNER/NAME@REVISION. Parts to replace may
+// follow, as in base,reader=google/flan-t5-small.
 func ParseSource(name string) (Source, error) {
+	src, err := parsePlace(name)
+	if err != nil && strings.Contains(name, "=") {
+		return parseWithParts(name)
+	}
+	return src, err
+}
+
+func parsePlace(name string) (Source, error) {
 	if _, ok := presets[name]; ok {
 		return Source{Preset: name}, nil
 	}
@@ -52,8 +64,16 @@ type fetcher struct {
 	dir string
 }
 
-// recipe reads the source's recipe and pins each repository in it to a commit.
+// recipe gives the source's recipe, with each repository in it pinned to a commit.
 func (f fetcher) recipe(ctx context.Context, src Source) (recipe, error) {
+	r, err := f.ownRecipe(ctx, src)
+	if err == nil && len(src.Parts) > 0 {
+		err = f.replace(ctx, &r, src.Parts)
+	}
+	return r, err
+}
+
+func (f fetcher) ownRecipe(ctx context.Context, src Source) (recipe, error) {
 	if src.Preset != "" {
 		return preset(src.Preset)
 	}
@@ -112,8 +132,10 @@ func (f fetcher) file(ctx context.Context, c *checkpoint, name string) (string, 
 	if c.Repo != "" {
 		return f.hub.Fetch(ctx, hub.File{Repo: c.Repo, Revision: c.Revision, Path: path.Join(c.Path, name), SHA256: c.SHA256[name]})
 	}
-	local := filepath.Join(f.dir, c.Path, name)
-	if _, err := os.Stat(local); err != nil {
+	local := filepath.Join(cmp.Or(c.dir, f.dir), c.Path, name)
+	if _, err := os.Stat(local); err != nil && c.dir != "" {
+		return "", fmt.Errorf("%s is not a whole checkpoint: %w", filepath.Dir(local), err)
+	} else if err != nil {
 		return "", fmt.Errorf("%s is not a bundle, a folder with %s or a whole checkpoint: %w", f.dir, RecipeFile, err)
 	}
 	return local, nil
