@@ -26,7 +26,7 @@ type modelFlags struct {
 
 func (f *modelFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.name, "model", model.Base, "a preset, a folder, a hub repository as OWNER/NAME[@REVISION], or a bucket's or registry's URL")
+	flags.StringVar(&f.name, "model", model.Base, "a preset, a folder, a hub repository as OWNER/NAME[@REVISION], or a bucket's or registry's URL; add ,ROLE=CHECKPOINT to replace a part, as in base,reader=google/flan-t5-small")
 	flags.StringVar(&f.modelCredentials, "model-credentials", "", "a folder with a file for each key of that bucket's or registry's credentials")
 	flags.StringVar(&f.options.Precision, "precision", "", "int8 or fp32 (default int8 on cpu, fp32 on cuda)")
 	flags.StringVar(&f.options.Device, "device", model.CPU, "cpu or cuda")
@@ -73,12 +73,14 @@ func downloadModel(ctx context.Context, spec source.Spec, opts remote.Options) (
 	if dir, err = cachedir.Path("downloads", bundle.Short(bundle.DigestOf(spec, revision))); err != nil {
 		return "", err
 	}
+	cachedir.Use(dir)
 	if _, err := os.Stat(dir); err == nil {
 		return dir, nil
 	}
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return "", err
 	}
+	cachedir.Prune(dir)
 	unfinished, err := os.MkdirTemp(filepath.Dir(dir), "unfinished-")
 	if err != nil {
 		return "", err

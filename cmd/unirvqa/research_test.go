@@ -107,9 +107,12 @@ func TestOneComparisonGivesWhatSeparateRunsDo(t *testing.T) {
 		distinct[s.Scores] = true
 	}
 	assert.GreaterOrEqual(t, len(distinct), 3)
-	point := c.Curves[1].Points[3]
+	point := c.Curves[1].Points[slices.IndexFunc(c.Curves[1].Points, func(p eval.Point) bool { return p.RetrievalRate > 0 })]
 	alone := run("--threshold", fmt.Sprint(point.Threshold), "--top-k", "3")
 	assert.Equal(t, eval.Point{Threshold: point.Threshold, RetrievalRate: alone.RetrievalRate, ExactMatch: alone.ExactMatch}, point)
+
+	advised := run("--threshold", fmt.Sprint(c.Recommended.Threshold))
+	assert.Equal(t, []float64{advised.RetrievalRate, advised.ExactMatch}, []float64{c.Recommended.RetrievalRate, c.Recommended.ExactMatch})
 
 	resumed := run("--threshold", threshold, "--compare", "--journal", "journal")
 	assert.Equal(t, []any{len(questions), c}, []any{resumed.Reused, resumed.Comparison})

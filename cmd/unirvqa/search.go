@@ -10,6 +10,7 @@ import (
 	"unirvqa.io/unirvqa/cmd/internal/cli"
 	"unirvqa.io/unirvqa/runtime/answer"
 	"unirvqa.io/unirvqa/runtime/model"
+	"unirvqa.io/unirvqa/runtime/photo"
 )
 
 func searchCommand() *cobra.Command {
@@ -35,7 +36,7 @@ func searchCommand() *cobra.Command {
 			flags.options.OneQuestion = true
 			if image != "" {
 				need = model.Answering
-				if req.Image, err = cli.ReadPhoto(image); err != nil {
+				if req.Image, err = photo.Load(image); err != nil {
 					return err
 				}
 			}

@@ -3,12 +3,9 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"sync"
 
-	"github.com/opencontainers/go-digest"
 	"github.com/spf13/cobra"
 
 	"unirvqa.io/unirvqa/cmd/internal/cli"
@@ -17,7 +14,6 @@ import (
 	"unirvqa.io/unirvqa/runtime/cachedir"
 	"unirvqa.io/unirvqa/runtime/knowledge"
 	"unirvqa.io/unirvqa/runtime/model"
-	"unirvqa.io/unirvqa/runtime/onnx"
 	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
@@ -178,27 +174,6 @@ func (s *session) openAhead(ctx context.Context) (stop func()) {
 	var opening sync.WaitGroup
 	opening.Go(func() { _ = s.model.Warm(ctx) }) // a stage that needs what failed reports it
 	return func() { cancel(); opening.Wait() }
-}
-
-// journalKey names all that decides a session's answers, but for the request.
-func (s *session) journalKey(program string) string {
-	return bundle.DigestOf(program, onnx.Version(), s.engine.Release(), s.model.Manifest().Precision, s.model.Provider(), s.kernel)
-}
-
-// programDigest is that of the running program's file. A version would not do:
-// it stays the same while a checkout is edited.
-func programDigest() (string, error) {
-	path, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", fmt.Errorf("reading this program, to tell its journal from another's: %w", err)
-	}
-	defer file.Close()
-	d, err := digest.FromReader(file)
-	return d.String(), err
 }
 
 func (s *session) Close() error {

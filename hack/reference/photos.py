@@ -16,6 +16,7 @@ from PIL import Image, ImageDraw, ImageOps
 
 TESTDATA = Path(__file__).resolve().parents[2] / "runtime/photo/testdata"
 ORIENTATION = 0x0112
+PHOTOMETRIC = 0x0106
 
 
 def scene(width: int, height: int) -> Image.Image:
@@ -68,6 +69,16 @@ def write_photos(folder: Path) -> None:
     rgba.save(folder / "lossy-alpha.webp")
     rgba.save(folder / "lossless-alpha.webp", lossless=True, exif=exif(3))
     rgb.quantize(16).save(folder / "transparent.gif", transparency=0)
+    for orientation in (3, 6):
+        rgb.save(folder / f"turned{orientation}.tif", tiffinfo={ORIENTATION: orientation})
+    rgb.save(folder / "pages.tif", compression="tiff_lzw", save_all=True, append_images=[rgb.rotate(180)])
+    rgba.save(folder / "alpha.tif", compression="tiff_adobe_deflate")
+    rgb.convert("L").save(folder / "grey.tif", compression="packbits")
+    rgb.convert("1").save(folder / "scan.tif", compression="group4")
+    rgb.convert("1").save(folder / "fax.tif", compression="group3", tiffinfo={PHOTOMETRIC: 0})
+    rgb.save(folder / "rgb.bmp")
+    rgb.quantize(16).save(folder / "palette.bmp")
+    rgb.convert("1").save(folder / "two-colours.bmp")
     for name, first, lossless in [
         ("animated.gif", rgb, False),
         ("animated.png", rgb, True),

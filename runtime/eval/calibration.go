@@ -17,6 +17,23 @@ type Bin struct {
 	ExactMatch float64 `json:"exactMatch"`
 }
 
+// Cut is what a least confidence would give.
+type Cut struct {
+	MinConfidence float64
+	// Answered is a share of all questions, and ExactMatch of the answered ones.
+	Answered, ExactMatch float64
+}
+
+// Cuts has one for the lower edge of each bin.
+func (r *Report) Cuts() []Cut {
+	cuts, answered, right := make([]Cut, len(r.Calibration)), 0.0, 0.0
+	for i, b := range slices.Backward(r.Calibration) {
+		answered, right = answered+float64(b.Questions), right+float64(b.Questions)*b.ExactMatch
+		cuts[i] = Cut{b.From, answered / float64(r.Questions), right / answered}
+	}
+	return cuts
+}
+
 func (row Row) confidence() float64 { return row.Result.Confidence }
 
 // calibrationOf gives the bins that are not empty, and the expected calibration

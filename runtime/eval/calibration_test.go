@@ -25,6 +25,7 @@ func TestCalibrationErrorWeighsEachBinsGapAndLeavesOutWhatWasDeclined(t *testing
 	assert.InDelta(t, (3*(0.95-2.0/3)+0.7)/4, *r.CalibrationError, 1e-12)
 	assert.Equal(t, Bin{0.3, 0.4, 1, 0.3, 1}, r.Calibration[0])
 	assert.Equal(t, []float64{0.6, 0.2}, []float64{r.ExactMatch, r.Declined})
+	assert.Equal(t, []Cut{{0.3, 0.8, 0.75}, {0.9, 0.6, 2.0 / 3}}, r.Cuts())
 	assert.Nil(t, r.Top3)
 	assert.Nil(t, scored(declined).CalibrationError)
 }

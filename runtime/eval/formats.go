@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -10,6 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"unirvqa.io/unirvqa/runtime/knowledge"
 )
 
 // Format is a layout of a file of questions.
@@ -45,31 +46,53 @@ func detect(data []byte, path string, files Files) (input, error) {
 	if _, ok := member(data, "data_id"); ok && !ours {
 		return input{InfoSeek, linesOf(data), files.infoSeek}, nil
 	}
-	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {
+	if isList(data) {
 		return input{AOKVQA, entriesOf(data, 0), files.aokvqa}, nil
 	}
 	return input{Native, linesOf(data), files.native}, nil
 }
 
+// nativeRow is a line of our own format, with or without its answers.
+type nativeRow struct {
+	ID       scalar             `json:"id"`
+	Image    string             `json:"image"`
+	Question *string            `json:"question"`
+	Caption  string             `json:"caption"`
+	Subject  scalar             `json:"subject"`
+	Filter   map[string]scalars `json:"filter"`
+}
+
+const nativeShape = `"id", "image", "question", "caption" and "subject" are strings, and "filter" has a value or a list for each key`
+
+func (in nativeRow) question(images string) (Question, error) {
+	q := Question{ID: string(in.ID), Image: under(images, in.Image), Caption: strings.TrimSpace(in.Caption)}
+	if q.Subject = strings.TrimSpace(string(in.Subject)); in.Question != nil {
+		q.Question = *in.Question
+	}
+	for key, values := range in.Filter {
+		if q.Filter == nil {
+			q.Filter = knowledge.Filter{}
+		}
+		q.Filter[key] = texts(values)
+	}
+	if in.Image == "" {
+		return q, errors.New(`"image" is missing`)
+	}
+	return q, nil
+}
+
 func (f Files) native(r row) (Question, error) {
 	var in struct {
-		ID       scalar   `json:"id"`
-		Image    string   `json:"image"`
-		Question string   `json:"question"`
-		Caption  string   `json:"caption"`
-		Subject  scalar   `json:"subject"`
+		nativeRow
 		Answers  []scalar `json:"answers"`
 		Relevant []scalar `json:"relevant"`
 	}
-	err := r.decode(&in, `"answers" and "relevant" are lists of strings, and "id", "image", "question", "caption" and "subject" are strings`)
-	if err == nil && in.Image == "" {
-		err = errors.New(`"image" is missing`)
+	if err := r.decode(&in, `"answers" and "relevant" are lists of strings, `+nativeShape); err != nil {
+		return Question{}, err
 	}
-	return Question{
-		ID: string(in.ID), Image: under(f.Images, in.Image), Question: in.Question,
-		Caption: strings.TrimSpace(in.Caption), Subject: strings.TrimSpace(string(in.Subject)),
-		Answers: texts(in.Answers), Relevant: texts(in.Relevant),
-	}, err
+	q, err := in.question(f.Images)
+	q.Answers, q.Relevant = texts(in.Answers), texts(in.Relevant)
+	return q, err
 }
 
 // cocoQuestion is what the benchmarks on COCO's photos have in common.

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"unirvqa.io/unirvqa/runtime/answer"
+	"unirvqa.io/unirvqa/runtime/bundle"
 )
 
 // journalHeader is a journal's first line. It has the format's version, and
@@ -20,14 +21,18 @@ import (
 const journalHeader = `{"unirvqaJournal":1}` + "\n"
 
 // journal is a file of results, one JSON entry to a line. It is only ever added to.
+// A nil journal has nothing, and keeps nothing.
 type journal struct {
 	file *os.File
-	// run is what all keys of this run have in common.
-	run     []byte
-	entries map[string]entry // as they were at opening
+	// run is a digest of what all results of this run depend on.
+	run     string
+	entries map[string]entry // those of this run, as they were at opening
+	// others counts the entries of other runs.
+	others int
 }
 
 type entry struct {
+	Run string `json:"run"`
 	// Key is a digest of everything that the result depends on.
 	Key string `json:"key"`
 	Row
@@ -49,7 +54,7 @@ func openJournal(path, key string, settings answer.Settings) (*journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &journal{file, fmt.Appendf(nil, "%q %s", key, encoded), map[string]entry{}}
+	j := &journal{file: file, run: bundle.DigestOf(key, string(encoded)), entries: map[string]entry{}}
 	if err := j.load(); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
@@ -81,8 +86,12 @@ func (j *journal) load() error {
 		}
 		// A line that a crash tore costs only its question, which is asked again.
 		var e entry
-		if json.Unmarshal(line, &e) == nil && e.Result != nil {
+		switch {
+		case json.Unmarshal(line, &e) != nil || e.Result == nil:
+		case e.Run == j.run:
 			j.entries[e.Key] = e
+		default:
+			j.others++
 		}
 		if !bytes.HasSuffix(line, []byte("\n")) {
 			_, err := j.file.WriteString("\n")
@@ -91,18 +100,36 @@ func (j *journal) load() error {
 	}
 }
 
+// tell says what the journal holds for this run.
+func (j *journal) tell(log io.Writer) {
+	switch {
+	case log == nil:
+	case len(j.entries) > 0:
+		fmt.Fprintf(log, "resuming: the journal has %d answers\n", len(j.entries))
+	case j.others > 0:
+		fmt.Fprintf(log, "starting afresh: the journal's %d answers are of another program, model, knowledge or settings\n", j.others)
+	}
+}
+
+// key leaves out the question's id, which moves with its line when a file is edited.
 func (j *journal) key(q Question, photo [sha256.Size]byte) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %x %q %q %q %q", j.run, photo, q.ID, q.Question, q.Caption, q.Subject)))
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %x %q %q %q %q", j.run, photo, q.Question, q.Caption, q.Subject, q.Filter)))
 }
 
 func (j *journal) find(q Question, photo [sha256.Size]byte) (entry, bool) {
+	if j == nil {
+		return entry{}, false
+	}
 	e, ok := j.entries[j.key(q, photo)]
 	return e, ok
 }
 
 // add is safe for concurrent use: each line is one write.
 func (j *journal) add(q Question, photo [sha256.Size]byte, row Row) error {
-	line, err := json.Marshal(entry{j.key(q, photo), row})
+	if j == nil {
+		return nil
+	}
+	line, err := json.Marshal(entry{j.run, j.key(q, photo), row})
 	if err != nil {
 		return err
 	}

@@ -7,16 +7,17 @@ import (
 )
 
 // Plot draws exact match against the share of questions that retrieve, as SVG.
-// A dot on each curve marks the threshold in use.
+// A dot on each curve marks the threshold in use, and a diamond the recommended one.
 func (c *Comparison) Plot() []byte {
 	const left, top, width, height = 60.0, 20.0, 440.0, 280.0
-	colours := []string{"#e69f00", "#009e73", "#0072b2"}
+	colours := []string{"#e69f00", "#009e73", "#0072b2", "#cc79a7"}
 	low, high := 100, 0 // whole percent, in fives
 	for _, curve := range c.Curves {
 		for _, p := range curve.Points {
 			low, high = min(low, 5*int(math.Floor(20*p.ExactMatch))), max(high, 5*int(math.Ceil(20*p.ExactMatch)))
 		}
 	}
+	low, high = min(low, 5*int(math.Floor(20*c.Recommended.ExactMatch))), max(high, 5*int(math.Ceil(20*c.Recommended.ExactMatch)))
 	low = min(low, 95)
 	high = max(high, low+5)
 	x := func(share float64) float64 { return left + width*share }
@@ -26,7 +27,7 @@ func (c *Comparison) Plot() []byte {
 	label := func(x, y float64, attributes string, text any) {
 		fmt.Fprintf(svg, "<text transform=\"translate(%.0f %.0f)\" %s>%v</text>\n", x, y, attributes, text)
 	}
-	fmt.Fprintf(svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%.0f" font-family="sans-serif" font-size="12" text-anchor="middle">`, left+width+80, top+height+45)
+	fmt.Fprintf(svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0[1]f" height="%.0[2]f" viewBox="0 0 %.0[1]f %.0[2]f" font-family="sans-serif" font-size="12" text-anchor="middle">`, left+width+120, top+height+45)
 	svg.WriteString("\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n")
 	for percent := low; percent <= high; percent += 5 {
 		fmt.Fprintf(svg, "<path d=\"M%.0f %.0fh%.0f\" stroke=\"#ddd\"/>\n", left, y(float64(percent)/100), width)
@@ -46,8 +47,15 @@ func (c *Comparison) Plot() []byte {
 			}
 		}
 		fmt.Fprintf(svg, "<polyline points=\"%s\" fill=\"none\" stroke=\"%s\" stroke-width=\"1.5\"/>\n", points, colour)
-		label(left+width+40, top+10+18*float64(i), `fill="`+colour+`"`, fmt.Sprint("K = ", curve.TopK))
+		label(left+width+20, top+10+18*float64(i), `text-anchor="start" fill="`+colour+`"`, fmt.Sprint("K = ", curve.TopK))
 	}
+	diamond := func(x, y float64) {
+		fmt.Fprintf(svg, "<path d=\"M%.1f %.1fl7 7-7 7-7-7z\" fill=\"none\" stroke=\"black\" stroke-width=\"1.5\"/>\n", x, y-7)
+	}
+	diamond(x(c.Recommended.RetrievalRate), y(c.Recommended.ExactMatch))
+	key := top + 20 + 18*float64(len(c.Curves))
+	label(left+width+20, key, `text-anchor="start"`, "● in use")
+	label(left+width+20, key+18, `text-anchor="start"`, "◇ recommended")
 	svg.WriteString("</svg>\n")
 	return svg.Bytes()
 }

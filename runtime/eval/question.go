@@ -20,9 +20,10 @@ type Question struct {
 	// Image is the photo's path, ready to open.
 	Image    string
 	Question string
-	// Caption and Subject are optional, as in a request.
-	Caption, Subject string
-	Answers          []string
+	// Caption and Scope are optional, as in a request.
+	Caption string
+	answer.Scope
+	Answers []string
 	// Relevant names the passages or documents that hold the answer, if they are known.
 	Relevant []string
 	// Targets are the answers to train on, where the others are only aliases.
@@ -38,7 +39,7 @@ type Question struct {
 }
 
 func (q Question) check() error {
-	if err := cmp.Or(answer.CheckText("question", q.Question), q.checkOptional()); err != nil {
+	if err := cmp.Or(answer.CheckText("question", q.Question), q.request().CheckWords()); err != nil {
 		return err
 	}
 	if len(q.Answers) == 0 {
@@ -47,13 +48,8 @@ func (q Question) check() error {
 	return nil
 }
 
-func (q Question) checkOptional() error {
-	if q.Caption != "" {
-		if err := answer.CheckText("caption", q.Caption); err != nil {
-			return err
-		}
-	}
-	return answer.Scope{Subject: q.Subject}.Check()
+func (q Question) request() answer.Request {
+	return answer.Request{Question: q.Question, Caption: q.Caption, Scope: q.Scope}
 }
 
 // Blame names the question in an error about it.
@@ -133,8 +129,8 @@ func parse(data []byte, path string, files Files) (*Set, error) {
 		}
 		placeOf[q.ID], set.Questions = q.Place, append(set.Questions, q)
 		digest = bundle.DigestOf(digest, q.ID, filepath.Base(q.Image), q.Question, q.Answers, q.Range, q.Split, q.Unscored)
-		if q.Caption != "" || q.Subject != "" {
-			digest = bundle.DigestOf(digest, q.Caption, q.Subject)
+		if q.Caption != "" || q.Subject != "" || q.Filter != nil {
+			digest = bundle.DigestOf(digest, q.Caption, q.Scope)
 		}
 		return q.check()
 	})

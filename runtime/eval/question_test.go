@@ -88,8 +88,7 @@ func TestPublicQuestionsLoad(t *testing.T) {
 		questions, err := Load(filepath.Join(dir, name+".jsonl"))
 		require.NoError(t, err)
 		assert.Len(t, questions, count, name)
-		_, err = groupByPhoto(t.Context(), questions)
-		assert.NoError(t, err)
+		assert.NoError(t, Check(t.Context(), questions))
 	}
 }
 

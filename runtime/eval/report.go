@@ -57,7 +57,9 @@ type Latency struct {
 
 // Row is one question and what became of it.
 type Row struct {
-	ID       string         `json:"id"`
+	ID string `json:"id"`
+	// Image is the photo's path, as the run opened it.
+	Image    string         `json:"image,omitempty"`
 	Question string         `json:"question"`
 	Answers  []string       `json:"answers"`
 	Split    string         `json:"split,omitempty"`
@@ -71,7 +73,7 @@ type Row struct {
 }
 
 func newRow(q Question, result *answer.Result, milliseconds float64) Row {
-	row := Row{ID: q.ID, Question: q.Question, Answers: q.Answers, Split: q.Split, Result: result, Milliseconds: milliseconds}
+	row := Row{ID: q.ID, Image: q.Image, Question: q.Question, Answers: q.Answers, Split: q.Split, Result: result, Milliseconds: milliseconds}
 	if row.Correct = q.accepts(result.Answer); result.Graph != nil {
 		row.InTop3 = slices.ContainsFunc(result.Graph.Top, func(c answer.Choice) bool { return q.accepts(c.Answer) })
 	}

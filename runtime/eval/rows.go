@@ -35,7 +35,10 @@ func (r row) place() string {
 
 // decode fills a struct. shape tells the user what its fields should be.
 func (r row) decode(into any, shape string) error {
-	err := json.Unmarshal(r.text, into)
+	if r.entry == 0 && len(r.text) > MaxRowBytes {
+		return fmt.Errorf("it is longer than %d bytes; put one question on each line", MaxRowBytes)
+	}
+	err := json.Unmarshal(r.text, into, json.MatchCaseInsensitiveNames(true))
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok && wrong.JSONPointer != "" {
 		return fmt.Errorf("%q has the wrong type: %s", wrong.JSONPointer[1:], shape)
 	}
@@ -58,20 +61,18 @@ func linesOf(data []byte) rows {
 	return func(visit func(row) error) error {
 		var r row
 		for line := range bytes.Lines(data) {
-			var err error
-			switch r.line, r.text = r.line+1, bytes.TrimSpace(line); {
-			case len(r.text) > MaxRowBytes:
-				err = fmt.Errorf("it is longer than %d bytes; put one question on each line", MaxRowBytes)
-			case len(r.text) > 0:
-				err = visit(r)
+			if r.line, r.text = r.line+1, bytes.TrimSpace(line); len(r.text) == 0 {
+				continue
 			}
-			if err != nil {
+			if err := visit(r); err != nil {
 				return fmt.Errorf("%s: %w", r.place(), err)
 			}
 		}
 		return nil
 	}
 }
+
+func isList(data []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) }
 
 // entriesOf reads the list that opens at an offset of data.
 func entriesOf(data []byte, offset int) rows {
@@ -135,6 +136,18 @@ func (s *scalar) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	number, err := dec.ReadValue()
 	*s = scalar(number)
 	return err
+}
+
+// scalars is a list that may be saved as its one value.
+type scalars []scalar
+
+// UnmarshalJSONFrom implements json.UnmarshalerFrom.
+func (s *scalars) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() == '[' {
+		return json.UnmarshalDecode(dec, (*[]scalar)(s))
+	}
+	*s = make(scalars, 1)
+	return json.UnmarshalDecode(dec, &(*s)[0])
 }
 
 // texts trims values, and drops those that are blank.

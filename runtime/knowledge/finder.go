@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"unirvqa.io/unirvqa/runtime/photo"
 )
 
 // finder finds the picture files that documents name. Only listed files can be
@@ -66,7 +68,7 @@ func (f *finder) find(in *listed, s showing) (*listed, error) {
 	if web {
 		return nil, fmt.Errorf("the picture %.200q is on the web, and is not fetched", shown)
 	}
-	return nil, fmt.Errorf("the picture %.200q is missing: it is no JPEG, PNG, WebP or GIF file of the sources", shown)
+	return nil, fmt.Errorf("the picture %.200q is missing: it is no %s file of the sources", shown, photo.Formats)
 }
 
 // closest keeps the files whose folders end most like that of ref.

@@ -71,7 +71,7 @@ func TestEachWayOfTyingAPicture(t *testing.T) {
 	require.Equal(t, []int{9, 9}, []int{report.Pictures, int(linker.pictures.Load())})
 	require.Equal(t, `guide/care.md: the picture "example.org/b.png" is on the web, and is not fetched
 one/twin.png: no document shows this picture, or is named like it
-stock.csv: the picture "../../secret.png" is missing: it is no JPEG, PNG, WebP or GIF file of the sources
+stock.csv: the picture "../../secret.png" is missing: it is no JPEG, PNG, WebP, GIF, TIFF or BMP file of the sources
 stock.csv: the picture "twin.png" may be one/twin.png or two/twin.png; give its path
 stray.png: no document shows this picture, or is named like it
 `, reasons(report))

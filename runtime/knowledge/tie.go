@@ -61,9 +61,7 @@ func tieTo(p *document.Passage) Tie {
 	return Tie{Source: p.Source, Document: p.Document, Title: p.Title}
 }
 
-func isPicture(file string) bool {
-	return slices.Contains([]string{".jpg", ".jpeg", ".png", ".webp", ".gif"}, strings.ToLower(path.Ext(file)))
-}
+func isPicture(file string) bool { return photo.HasExtension(file) }
 
 // shownIn is a tie, and the picture's file unless the picture is embedded.
 type shownIn struct {

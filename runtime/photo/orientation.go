@@ -1,9 +1,6 @@
 package photo
 
-import (
-	"bytes"
-	"encoding/binary"
-)
+import "bytes"
 
 const exifPrefix = "Exif\x00\x00"
 
@@ -40,34 +37,8 @@ func (p *Photo) at(x, y int) []uint8 {
 // rest, which editors often leave, does not matter. With no sound tag the photo
 // is upright, as it is in a viewer.
 func readOrientation(exif []byte) orientation {
-	const tag, entrySize, typeShort, typeLong = 0x0112, 12, 3, 4
-	tiff := bytes.TrimPrefix(exif, []byte(exifPrefix))
-	if len(tiff) < 8 {
-		return orientation{}
-	}
-	var order binary.ByteOrder = binary.BigEndian
-	if tiff[0] == 'I' {
-		order = binary.LittleEndian
-	}
-	directory := uint64(order.Uint32(tiff[4:]))
-	if directory+2 > uint64(len(tiff)) {
-		return orientation{}
-	}
-	count, entries := order.Uint16(tiff[directory:]), tiff[directory+2:]
-	for ; count > 0 && len(entries) >= entrySize; count, entries = count-1, entries[entrySize:] {
-		if order.Uint16(entries) != tag {
-			continue
-		}
-		var value uint32
-		switch order.Uint16(entries[2:]) {
-		case typeShort:
-			value = uint32(order.Uint16(entries[8:]))
-		case typeLong:
-			value = order.Uint32(entries[8:])
-		}
-		if value < uint32(len(orientations)) {
-			return orientations[value]
-		}
+	if value := tiffTag(bytes.TrimPrefix(exif, []byte(exifPrefix)), tagOrientation); value < uint32(len(orientations)) {
+		return orientations[value]
 	}
 	return orientation{}
 }

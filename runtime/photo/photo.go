@@ -1,5 +1,5 @@
-// Package photo decodes JPEG, PNG, WebP and GIF files and resizes them for an
-// image encoder. It gives the pixels that Pillow gives, to within a level or
+// Package photo decodes JPEG, PNG, WebP, GIF, TIFF and BMP files and resizes them
+// for an image encoder. It gives the pixels that Pillow gives, to within a level or
 // so, because that is what the models were trained on. Like Pillow, it ignores
 // colour profiles.
 //
@@ -75,6 +75,18 @@ func ReadFile(path string) ([]byte, error) {
 	return data.Bytes(), nil
 }
 
+// Load is ReadFile and Check.
+func Load(path string) ([]byte, error) {
+	data, err := ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := Check(data); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return data, nil
+}
+
 // Check refuses what Decode would refuse from the file's header: another
 // format, or a size past the limits. It decodes no pixel.
 func Check(data []byte) error {
@@ -83,7 +95,7 @@ func Check(data []byte) error {
 }
 
 // Decode reads a photo, upright by its EXIF orientation and with what is
-// transparent laid over white. Of an animation it reads the first frame. The
+// transparent laid over white. Of several frames or pages it reads the first. The
 // limits are checked first. A camera's JPEG may come out at a quarter of its
 // width and height, which is still far more than an encoder takes. An error wraps ErrFormat or ErrTooLarge.
 func Decode(data []byte) (*Photo, error) {
@@ -115,7 +127,7 @@ func inspect(data []byte) (*format, image.Rectangle, error) {
 	if err != nil {
 		return nil, none, err
 	}
-	config, err := f.config(bytes.NewReader(data))
+	config, err := f.config(data)
 	if err != nil {
 		return nil, none, f.damaged(err)
 	}

@@ -75,7 +75,7 @@ func TestTensorMatchesPillow(t *testing.T) {
 			t.Logf("mean %.3f, worst %.0f levels", mean, worst)
 			assert.Less(t, mean, 0.5)
 			// JPEG decoders may round differently, and the conversion to RGB magnifies it.
-			if filepath.Ext(name) == ".png" || filepath.Ext(name) == ".gif" {
+			if filepath.Ext(name) != ".jpg" && filepath.Ext(name) != ".webp" {
 				assert.LessOrEqual(t, worst, 2.0)
 			} else {
 				assert.LessOrEqual(t, worst, 4.0)
@@ -168,9 +168,10 @@ func TestGIFFrameKeepsItsPlaceOnTheCanvas(t *testing.T) {
 func TestOtherFilesAreNamed(t *testing.T) {
 	for data, want := range map[string]string{
 		"":                             "empty",
-		"a shopping list":              "not a JPEG, PNG, WebP or GIF",
-		"RIFF\x00\x00\x00\x00WAVEfmt ": "not a JPEG, PNG, WebP or GIF",
-		"\x00\x00\x00\x18ftypheic":     "HEIC",
+		"a shopping list":              "not a " + Formats,
+		"RIFF\x00\x00\x00\x00WAVEfmt ": "not a " + Formats,
+		"\x00\x00\x00\x18ftypheic":     "HEIC image; convert it with `heif-convert",
+		"BMW parts and their prices":   "not a " + Formats,
 		"%PDF-1.7":                     "PDF",
 	} {
 		_, err := Decode([]byte(data))
@@ -180,10 +181,30 @@ func TestOtherFilesAreNamed(t *testing.T) {
 	}
 }
 
+func TestTIFFsAndBMPsThatWouldComeOutWrongAreRefusedFromTheHeader(t *testing.T) {
+	const planes, compression = "\x1c\x01\x03\x00\x01\x00\x00\x00", "\x03\x01\x03\x00\x01\x00\x00\x00"
+	edited := func(from, to string) []byte {
+		return bytes.Replace(fixture(t, "turned6.tif"), []byte(from), []byte(to), 1)
+	}
+	runLength := fixture(t, "palette.bmp")
+	runLength[30] = 1
+	for want, data := range map[string][]byte{
+		"separate planes":  edited(planes+"\x01", planes+"\x02"),
+		"JPEG compression": edited(compression+"\x01", compression+"\x07"),
+		"raw":              edited(planes, "\xfe\x00"+planes[2:]),
+		"unsupported BMP":  runLength,
+	} {
+		err := Check(data)
+		assert.ErrorIs(t, err, ErrFormat)
+		assert.ErrorContains(t, err, want)
+		assert.ErrorContains(t, err, convert)
+	}
+}
+
 func TestTruncatedFilesAreRefused(t *testing.T) {
-	for _, name := range []string{"chroma420.jpg", "progressive.jpg", "alpha.png", "lossy.webp", "lossy-alpha.webp", "transparent.gif"} {
+	for _, name := range []string{"chroma420.jpg", "progressive.jpg", "alpha.png", "lossy.webp", "lossy-alpha.webp", "transparent.gif", "turned6.tif", "rgb.bmp"} {
 		data := fixture(t, name)
-		for n := 12; n < len(data)-4; n += 7 {
+		for n := 18; n < len(data)-4; n += 7 {
 			_, err := Decode(data[:n])
 			require.ErrorIs(t, err, ErrFormat, "%s cut to %d bytes", name, n)
 			require.ErrorContains(t, err, "cut short")
@@ -212,6 +233,8 @@ func TestSizeIsRefusedFromTheHeader(t *testing.T) {
 		"JPEG":  overwrite("grey.jpg", "\xff\xc0", 3, "\x70\x00\x70\x00"),
 		"GIF":   overwrite("transparent.gif", "GIF89a", 0, "\x00\x70\x00\x70"),
 		"WebP":  overwrite("animated.webp", "VP8X", 8, "\x00\x70\x00\x00\x70\x00"),
+		"TIFF":  overwrite("turned6.tif", "\x00\x01\x04\x00\x01\x00\x00\x00", 0, "\x00\x00\x01\x00"),
+		"BMP":   overwrite("rgb.bmp", "BM", 16, "\x00\x70\x00\x00\x00\x70\x00\x00"),
 		"scans": slices.Concat(progressive[:end], bytes.Repeat(progressive[lastScan:end], maxScans), progressive[end:]),
 		"bytes": make([]byte, MaxBytes+1),
 	} {

@@ -17,7 +17,7 @@ func DescribeAnswer(w io.Writer, r *answer.Result) {
 	case r.Declined != "":
 		Line(w, "No answer. %s", r.Declined)
 	case r.Form == answer.WholePassage || r.Form == answer.Record:
-		fmt.Fprintln(w, r.Answer)
+		DescribeText(w, r.Answer, "", nil)
 	default:
 		Line(w, "%s", r.Answer)
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"unirvqa.io/unirvqa/runtime/answer"
+	"unirvqa.io/unirvqa/runtime/photo"
 )
 
 // ScopeFlags narrow a question or a search.
@@ -48,11 +49,9 @@ func (f *QuestionFlags) Request(args []string) (req answer.Request, err error) {
 	if len(args) > 1 {
 		req.Question, err = args[1], answer.CheckText("question", args[1])
 	}
-	if req.Caption = f.Caption; err == nil && f.Caption != "" {
-		err = answer.CheckText("caption", f.Caption)
-	}
-	if err == nil {
-		req.Image, err = ReadPhoto(args[0])
+	req.Caption = f.Caption
+	if err = cmp.Or(err, req.CheckWords()); err == nil {
+		req.Image, err = photo.Load(args[0])
 	}
 	return req, err
 }

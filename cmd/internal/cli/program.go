@@ -14,8 +14,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-
-	"unirvqa.io/unirvqa/runtime/photo"
 )
 
 // Main runs a program, and ends the process if it fails.
@@ -51,18 +49,6 @@ func Choices[T ~string](cmd *cobra.Command, flag string, choices ...T) {
 		values = append(values, string(choice))
 	}
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
-}
-
-// ReadPhoto refuses a file that is no photo before any model is loaded or woken.
-func ReadPhoto(path string) ([]byte, error) {
-	image, err := photo.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	if err := photo.Check(image); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return image, nil
 }
 
 // Build is what a program was built from.

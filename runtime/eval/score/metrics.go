@@ -1,6 +1,7 @@
 package score
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -69,9 +70,15 @@ func matches(answer string, accepted []string) int {
 	return n
 }
 
+var minusSign = regexp.MustCompile(`(^|[\s(=/])[-–](\.?\d)`)
+
 // compared returns an answer's normalized words. One that has none, such as the
-// "A" of a vitamin, is kept as written, or it would equal "the" and silence.
+// "A" of a vitamin, is kept as written, or it would equal "the" and silence. A
+// number keeps its minus sign, which the benchmarks' scripts drop.
 func compared(answer string) []string {
+	if strings.ContainsAny(answer, "-–") {
+		answer = minusSign.ReplaceAllString(answer, "$1−$2")
+	}
 	if normalized := words(answer); len(normalized) > 0 {
 		return normalized
 	}

@@ -167,6 +167,8 @@ var extensions = map[string][]string{
 	"image/jpeg":                {".jpg", ".jpeg"},
 	"image/png":                 {".png"},
 	"image/webp":                {".webp"},
+	"image/tiff":                {".tif", ".tiff"},
+	"image/bmp":                 {".bmp"},
 	"application/zip":           {".zip"},
 	"application/x-tar":         {".tar"},
 	"application/gzip":          {".tar.gz", ".gz"},
