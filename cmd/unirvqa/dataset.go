@@ -32,9 +32,9 @@ type datasetFlags struct {
 	sourceFlags
 	questionFlags
 	output
-	knowledge      []string
-	dir, wordsFrom string
-	words          bool
+	knowledge                []string
+	dir, wordsFrom, captions string
+	words, graph             bool
 }
 
 func datasetCommand() *cobra.Command {
@@ -54,12 +54,17 @@ func datasetCommand() *cobra.Command {
 	flags.StringVarP(&f.dir, "output", "o", "", "a new folder, or that of an earlier dataset")
 	flags.BoolVar(&f.words, "words", false, "list the knowledge's words that fit each photo, by the model's linker in fp32")
 	flags.StringVar(&f.wordsFrom, "words-from", "", "as --words, but with the "+lexicon.File+" of another dataset")
+	flags.BoolVar(&f.graph, "graph", false, "write regions, captions and cuts of the graph for a kbcen model (--model is then "+model.KBCENParts+")")
+	flags.StringVar(&f.captions, "captions", "", `with --graph: a JSON Lines file of "image" and "caption", to train on beside the model's own`)
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("knowledge"), cmd.MarkFlagRequired("output")))
 	return cmd
 }
 
 func (f *datasetFlags) run(cmd *cobra.Command, args []string) error {
 	ctx, stderr := cmd.Context(), cmd.ErrOrStderr()
+	if f.captions != "" && !f.graph {
+		return errors.New("--captions needs --graph")
+	}
 	set, err := eval.Read(args[0], f.Files)
 	if err = cmp.Or(err, dataset.CheckFolder(f.dir)); err != nil {
 		return err
@@ -67,6 +72,9 @@ func (f *datasetFlags) run(cmd *cobra.Command, args []string) error {
 	passages, err := f.passages(ctx, stderr)
 	if err != nil {
 		return err
+	}
+	if f.graph {
+		return f.runGraph(cmd, set.Questions, passages)
 	}
 	d, err := dataset.New(ctx, set.Questions, passages)
 	if err != nil {
@@ -110,16 +118,7 @@ func (f *datasetFlags) passages(ctx context.Context, stderr io.Writer) ([]docume
 }
 
 // describe gives d a lexicon, and its questions their words.
-func (f *datasetFlags) describe(ctx context.Context, d *dataset.Dataset, passages []document.Passage, stderr io.Writer) (err error) {
-	var vocabulary []string
-	if f.wordsFrom == "" {
-		vocabulary = dataset.Vocabulary(passages)
-	} else if d.Lexicon, err = lexicon.Read(f.wordsFrom); err != nil {
-		return err
-	}
-	if len(vocabulary)+len(d.Lexicon) == 0 {
-		return errors.New("there are no words to describe photos with: each must be in two passages")
-	}
+func (f *datasetFlags) describe(ctx context.Context, d *dataset.Dataset, passages []document.Passage, stderr io.Writer) error {
 	// The trainer's image tower runs in fp32, and must come to the same words when it is served.
 	f.options.Precision = cmp.Or(f.options.Precision, bundle.FP32)
 	m, err := f.open(ctx, model.Indexing, stderr)
@@ -130,16 +129,33 @@ func (f *datasetFlags) describe(ctx context.Context, d *dataset.Dataset, passage
 	if m.Linker() == nil {
 		return fmt.Errorf("the model %s has no linker to match words with photos", f.name)
 	}
-	report := progress(stderr, "embedding words")
-	for words := range slices.Chunk(vocabulary, 32) {
-		vectors, err := m.Linker().EmbedTitles(ctx, words)
-		if err != nil {
-			return err
-		}
-		for i, word := range words {
-			d.Lexicon = append(d.Lexicon, lexicon.Entry{Word: word, Vector: vectors[i]})
-		}
-		report(len(d.Lexicon), len(vocabulary))
+	if d.Lexicon, err = f.lexicon(ctx, m, func() []string { return dataset.Vocabulary(passages) }, stderr); err != nil {
+		return err
 	}
 	return d.Describe(ctx, m.EmbedPhoto, progress(stderr, "describing photos"))
+}
+
+// lexicon is that of --words-from, or else the vocabulary as the model's linker embeds it.
+func (f *datasetFlags) lexicon(ctx context.Context, m *model.Model, vocabulary func() []string, stderr io.Writer) (known lexicon.Lexicon, err error) {
+	var all []string
+	if f.wordsFrom == "" {
+		all = vocabulary()
+	} else if known, err = lexicon.Read(f.wordsFrom); err != nil {
+		return nil, err
+	}
+	if len(all)+len(known) == 0 {
+		return nil, errors.New("there are no words to describe photos with: each must be in two passages, or name a node")
+	}
+	report := progress(stderr, "embedding words")
+	for words := range slices.Chunk(all, 32) {
+		vectors, err := m.Linker().EmbedTitles(ctx, words)
+		if err != nil {
+			return nil, err
+		}
+		for i, word := range words {
+			known = append(known, lexicon.Entry{Word: word, Vector: vectors[i]})
+		}
+		report(len(known), len(all))
+	}
+	return known, nil
 }

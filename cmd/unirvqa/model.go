@@ -87,6 +87,13 @@ func describeBundle(w io.Writer, dir string, m *bundle.Manifest) {
 	if u := m.Unified; u != nil {
 		parts = [][2]string{{"trained", fmt.Sprintf("seed %d, threshold %v, %d beams", u.Seed, u.Threshold, u.Beams)}, parts[1]}
 	}
+	if k := m.KBCEN; k != nil {
+		parts = [][2]string{{"trained", "no"}, {"detector", k.Detector.Checkpoint}, {"encoder", k.Text.Checkpoint}, parts[1]}
+		if r := k.Reasoning; r != nil {
+			parts[0][1] = fmt.Sprintf("seed %d, %d answers, %d relations", r.Seed, len(r.Answers), len(r.Relations)-1)
+			parts = append(parts, [2]string{"without", r.Without})
+		}
+	}
 	for _, line := range slices.Concat([][2]string{
 		{"bundle", dir},
 		{"digest", m.Digest()},

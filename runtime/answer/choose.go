@@ -12,7 +12,7 @@ const leastAlone = 0.1
 // choose reads the passages, weightiest first, until the rest could not change the
 // outcome, and puts the winner in result.
 func (q *Inquiry) choose(ctx context.Context, hits []hit, groundedOnly bool, result *Result) error {
-	votes, weights := q.method.poll(*q.subject, hits, result.Guess)
+	votes, weights := q.method.(reader).poll(*q.subject, hits, result.Guess)
 	if q.form == WholePassage && giveBest(hits, weights, result) {
 		return nil
 	}
@@ -49,7 +49,7 @@ func (q *Inquiry) read(ctx context.Context, h hit) (reading Generation, err erro
 	key := readingKey{h.key(), h.focused()}
 	reading, ok := q.readings[key]
 	if !ok {
-		if reading, err = q.method.read(ctx, *q.subject, h); err == nil {
+		if reading, err = q.method.(reader).read(ctx, *q.subject, h); err == nil {
 			q.readings[key] = reading
 		}
 	}

@@ -19,12 +19,14 @@ type Engine struct {
 	indexes  []*knowledge.Index
 	titles   *titles
 	gallery  *gallery
-	release  string
+	// graph is set for a kbcen model.
+	graph   *triples
+	release string
 }
 
 // New joins a model and indexes that were built with its retriever. The caller
 // keeps both open while the engine is in use.
-func New(_ context.Context, m Model, indexes []*knowledge.Index) (*Engine, error) {
+func New(ctx context.Context, m Model, indexes []*knowledge.Index) (*Engine, error) {
 	e := &Engine{model: m, manifest: m.Manifest(), indexes: indexes}
 	parts := []any{e.manifest.Digest()}
 	for _, x := range indexes {
@@ -36,6 +38,11 @@ func New(_ context.Context, m Model, indexes []*knowledge.Index) (*Engine, error
 	var err error
 	if e.gallery, err = newGallery(m, indexes); err != nil {
 		return nil, err
+	}
+	if e.manifest.KBCEN != nil && e.manifest.CanAnswer() {
+		if e.graph, err = newTriples(ctx, indexes); err != nil {
+			return nil, err
+		}
 	}
 	e.titles = newTitles(m, indexes)
 	e.release = bundle.Short(bundle.DigestOf(parts...))
@@ -90,6 +97,9 @@ func (e *Engine) Search(ctx context.Context, req SearchRequest) (*SearchResult, 
 func (e *Engine) method(sight Sight, question, caption string) method {
 	if m, ok := e.model.(UnifiedModel); ok && e.manifest.Architecture == bundle.UnifiedArchitecture {
 		return &unified{m, sight, question, caption, map[string]Posed{}}
+	}
+	if m, ok := e.model.(GraphModel); ok && e.graph != nil {
+		return &kbcen{Engine: e, reasoner: m, sight: sight, question: question, caption: caption, considered: map[string]Considered{}}
 	}
 	return &composed{Engine: e, sight: sight, question: question, caption: caption}
 }

@@ -17,6 +17,10 @@ type method interface {
 	// identify says what the photo shows, where nothing is certain.
 	identify(ctx context.Context, filter knowledge.Filter) (subject, error)
 	query(ctx context.Context, s subject) (plaid.Matrix, error)
+}
+
+// reader is a method that answers from passages: any but kbcen.
+type reader interface {
 	// poll gives a ballot that holds the guess, and the most that the reading of each hit can add to it.
 	poll(s subject, hits []hit, guess Guess) (*ballot, []float64)
 	read(ctx context.Context, s subject, h hit) (Generation, error)
@@ -83,7 +87,9 @@ func (q *Inquiry) Answer(ctx context.Context, settings Settings) (*Result, error
 	if result.Retrieved, err = q.reflect(ctx, settings, result); err != nil {
 		return nil, err
 	}
-	switch {
+	switch k, overGraph := q.method.(*kbcen); {
+	case overGraph:
+		err = k.answer(ctx, q, settings, clock, result)
 	case result.Retrieved && q.form == Record:
 		err = q.giveRecord(ctx, settings.TopK, clock, result)
 	case result.Retrieved:

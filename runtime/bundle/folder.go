@@ -66,10 +66,13 @@ func ReadManifest(dir string) (*Manifest, error) {
 
 func (m *Manifest) checkArchitecture() error {
 	switch {
-	case FormatOf(m.Architecture) == 0 || (m.Architecture == UnifiedArchitecture) != (m.Unified != nil):
+	case FormatOf(m.Architecture) == 0 || (m.Architecture == UnifiedArchitecture) != (m.Unified != nil),
+		(m.Architecture == KBCENArchitecture) != (m.KBCEN != nil), m.KBCEN != nil && !m.CanLink():
 		return fmt.Errorf("%s does not describe a model of the architecture %q", ManifestFile, m.Architecture)
 	case m.Unified != nil:
 		return m.Unified.Check()
+	case m.KBCEN != nil && m.KBCEN.Reasoning != nil:
+		return m.KBCEN.Reasoning.Check()
 	}
 	return nil
 }
@@ -88,6 +91,9 @@ func (m *Manifest) checkNames() error {
 	used := []string{m.Retriever.Tokenizer, m.Linker.Tokenizer, m.Guesser.Tokenizer, m.Reader.Tokenizer}
 	if m.Unified != nil {
 		used = append(used, m.Unified.Instruction.Tokenizer, m.Unified.Lexicon)
+	}
+	if k := m.KBCEN; k != nil {
+		used = append(used, k.Text.Tokenizer, k.Reasoner.RGCN, k.Reasoner.Lexicon)
 	}
 	for _, g := range m.Graphs {
 		used = append(used, g.File, g.GPUFile)

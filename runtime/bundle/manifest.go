@@ -5,18 +5,19 @@ package bundle
 import "unirvqa.io/unirvqa/runtime/onnx/graph"
 
 // FormatVersion is the newest layout of a bundle that this program reads.
-const FormatVersion = 2
+const FormatVersion = 3
 
 // The architectures.
 const (
 	Composed            = "composed" // separately trained public checkpoints
 	UnifiedArchitecture = "unified"  // one model, trained to retrieve, answer and reflect
+	KBCENArchitecture   = "kbcen"    // a classifier over regions, a caption, the question and a graph
 )
 
 // FormatOf is the format in which an architecture is written: the first that had
 // it, so that programs of that time still read it. It is 0 for an unknown one.
 func FormatOf(architecture string) int {
-	return map[string]int{Composed: 1, UnifiedArchitecture: 2}[architecture]
+	return map[string]int{Composed: 1, UnifiedArchitecture: 2, KBCENArchitecture: 3}[architecture]
 }
 
 // The precisions of a bundle's weights.
@@ -37,6 +38,7 @@ type Manifest struct {
 	Guesser   Guesser   `json:"guesser,omitzero"`
 	Reader    Generator `json:"reader,omitzero"`
 	Unified   *Unified  `json:"unified,omitempty"`
+	KBCEN     *KBCEN    `json:"kbcen,omitempty"`
 
 	Prompts     Prompts     `json:"prompts"`
 	Calibration Calibration `json:"calibration"`
@@ -134,6 +136,9 @@ func (m *Manifest) CanLink() bool { return m.Linker.Digest != "" }
 
 // CanAnswer says whether the bundle has all the parts that an answer needs.
 func (m *Manifest) CanAnswer() bool {
+	if m.KBCEN != nil {
+		return m.KBCEN.Reasoning != nil
+	}
 	return (m.CanLink() || m.Unified != nil) && m.Guesser.Vision != "" && m.Reader.Decoder != ""
 }
 

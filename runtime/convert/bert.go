@@ -41,9 +41,14 @@ type bertInputs struct {
 func (b bert) layer(i int) string { return fmt.Sprintf("%s.encoder.layer.%d.", b.prefix, i) }
 
 func (b bert) run(in bertInputs) graph.Value {
+	return b.runEmbedded(b.embed(b.prefix+".embeddings.word_embeddings", in.ids), in)
+}
+
+// runEmbedded takes the rows of the token table in place of ids.
+func (b bert) runEmbedded(x graph.Value, in bertInputs) graph.Value {
 	h := b.heads(b.network)
 	embeddings := b.prefix + ".embeddings."
-	x := b.add(b.embed(embeddings+"word_embeddings", in.ids), b.embed(embeddings+"position_embeddings", in.positions))
+	x = b.add(x, b.embed(embeddings+"position_embeddings", in.positions))
 	if types := embeddings + "token_type_embeddings.weight"; b.from.has(types) {
 		x = b.add(x, b.floats(b.weights(types).row(0)))
 	}

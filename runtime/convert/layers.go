@@ -117,8 +117,11 @@ func (n *network) activated(name, activation string, x graph.Value) graph.Value 
 }
 
 func (n *network) layerNorm(name string, eps float32, x graph.Value) graph.Value {
-	n.normed = n.Op("LayerNormalization", graph.Attrs{"epsilon": eps}, x,
-		n.floats(n.weights(name+".weight").data), n.floats(n.weights(name+".bias").data))
+	gain, bias := name+".weight", name+".bias"
+	if n.from.has(name + ".gamma") { // as Google's BERT has them
+		gain, bias = name+".gamma", name+".beta"
+	}
+	n.normed = n.Op("LayerNormalization", graph.Attrs{"epsilon": eps}, x, n.floats(n.weights(gain).data), n.floats(n.weights(bias).data))
 	return n.normed
 }
 

@@ -139,16 +139,8 @@ func (d *Dataset) Describe(ctx context.Context, embed func(context.Context, *pho
 
 // Write puts the files in dir. The questions go last, so a folder that has them is whole.
 func (d *Dataset) Write(dir string) error {
-	if err := CheckFolder(dir); err != nil {
+	if err := prepare(dir); err != nil {
 		return err
-	}
-	if err := cmp.Or(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, markerFile), nil, 0o644)); err != nil {
-		return err
-	}
-	for _, name := range []string{QuestionsFile, lexicon.File} {
-		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
 	}
 	err := writeRows(filepath.Join(dir, PassagesFile), d.Passages)
 	if err == nil && d.Lexicon != nil {
@@ -158,6 +150,22 @@ func (d *Dataset) Write(dir string) error {
 		return err
 	}
 	return writeRows(filepath.Join(dir, QuestionsFile), d.Questions)
+}
+
+// prepare marks a folder as a dataset's, and removes the files of an earlier one.
+func prepare(dir string) error {
+	if err := CheckFolder(dir); err != nil {
+		return err
+	}
+	if err := cmp.Or(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, markerFile), nil, 0o644)); err != nil {
+		return err
+	}
+	for _, name := range []string{QuestionsFile, lexicon.File, PassagesFile, PartsFile, PhotosFile} {
+		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 // CheckFolder refuses a folder that holds anything but a dataset: a user's own

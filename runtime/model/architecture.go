@@ -21,6 +21,7 @@ type architecture struct {
 var architectures = map[string]architecture{
 	bundle.Composed:            {completeComposed, composedParts, (*Model).openComposed},
 	bundle.UnifiedArchitecture: {completeUnified, unifiedParts, (*Model).openUnified},
+	bundle.KBCENArchitecture:   {completeKBCEN, kbcenPartsOf, (*Model).openKBCEN},
 }
 
 // The files that each checkpoint of a kind has.
@@ -37,6 +38,8 @@ func completeComposed(r *recipe) error {
 	switch {
 	case r.Model != nil || r.Unified != nil:
 		return errors.New(`"model" and "unified" need the architecture "unified"`)
+	case r.Detector != nil || r.Encoder != nil || r.KBCEN != nil:
+		return errors.New(`"detector", "encoder" and "kbcen" need the architecture "kbcen"`)
 	case r.Retriever == nil:
 		return errors.New("it names no retriever")
 	}

@@ -159,6 +159,9 @@ func (f fetcher) build(ctx context.Context, r recipe, dst string, opts Options) 
 	if r.Unified != nil {
 		m.Unified = &bundle.Unified{Training: *r.Unified}
 	}
+	if r.Architecture == bundle.KBCENArchitecture {
+		m.KBCEN = &bundle.KBCEN{Reasoning: r.KBCEN}
+	}
 	return m, publish(dst, func(dir string) error {
 		converter := convert.New(dir, m)
 		group, ctx := errgroup.WithContext(ctx)

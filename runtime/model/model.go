@@ -35,6 +35,7 @@ type Model struct {
 	retriever       retriever
 	linker          linker
 	guesser, reader answerer
+	reasoner        *reasoner
 	vision          *lazyGraph
 	assigner        assigner
 	sights          *lru.Cache[[sha256.Size]byte, *sight]
@@ -195,6 +196,18 @@ func (m *Model) need(names ...string) error {
 // tokenizer is one that Warm loads.
 func (m *Model) tokenizer(p bundle.Part) lazyTokenizer {
 	load := m.newTokenizer(p)
+	m.warmers = append(m.warmers, func() error { _, err := load(); return err })
+	return load
+}
+
+// loaded reads a file of the bundle on first use, or when the model is warmed.
+func loaded[T any](m *Model, name string, read func(path string) (T, error)) func() (T, error) {
+	load := sync.OnceValues(func() (value T, err error) {
+		if err := m.need(name); err != nil {
+			return value, err
+		}
+		return read(filepath.Join(m.dir, name))
+	})
 	m.warmers = append(m.warmers, func() error { _, err := load(); return err })
 	return load
 }

@@ -30,6 +30,11 @@ type recipe struct {
 	Model   *checkpoint      `json:"model,omitempty"`
 	Unified *bundle.Training `json:"unified,omitempty"`
 
+	// A kbcen model has these and a linker. Its Model is what was trained.
+	Detector *checkpoint       `json:"detector,omitempty"`
+	Encoder  *checkpoint       `json:"encoder,omitempty"`
+	KBCEN    *bundle.Reasoning `json:"kbcen,omitempty"`
+
 	Prompts     bundle.Prompts     `json:"prompts"`
 	Calibration bundle.Calibration `json:"calibration"`
 }
@@ -99,7 +104,7 @@ const (
 // only leaves out what a need does not use. Where one checkpoint has it all, that
 // is nothing, or each need would convert it again.
 func (r recipe) only(need Need) recipe {
-	if r.Model != nil {
+	if r.Model != nil || r.Detector != nil {
 		return r
 	}
 	if need >= Indexing {
@@ -114,7 +119,7 @@ func (r recipe) only(need Need) recipe {
 // Base is the default preset.
 const Base = "base"
 
-var presets = map[string]func() recipe{Base: base}
+var presets = map[string]func() recipe{Base: base, KBCENParts: kbcenParts}
 
 func preset(name string) (recipe, error) {
 	if p, ok := presets[name]; ok {

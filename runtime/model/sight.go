@@ -29,6 +29,14 @@ func (m *Model) Look(image []byte) (answer.Sight, error) {
 	if !m.manifest.CanAnswer() {
 		return nil, answer.ErrCannotAnswer
 	}
+	s, err := m.look(image)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (m *Model) look(image []byte) (*sight, error) {
 	key := sha256.Sum256(image)
 	if s, ok := m.sights.Get(key); ok {
 		return s, nil

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"unirvqa.io/unirvqa/runtime/answer"
 	"unirvqa.io/unirvqa/runtime/bundle"
@@ -24,7 +22,7 @@ func completeUnified(r *recipe) error {
 	if r.Unified == nil {
 		return errors.New(`it lacks "unified", which the trainer writes`)
 	}
-	if r.Retriever != nil || r.Guesser != nil || r.Reader != nil {
+	if r.Retriever != nil || r.Guesser != nil || r.Reader != nil || r.Detector != nil || r.Encoder != nil || r.KBCEN != nil {
 		return errors.New("a unified model is its own retriever, guesser and reader, and may only add a linker")
 	}
 	// Of the constants, only those that keep to a subject that is certain apply.
@@ -65,13 +63,7 @@ func (m *Model) openUnified() {
 		u.qformer, u.instructions = m.graph(u.QFormer), m.tokenizer(u.Instruction)
 	}
 	if u.Lexicon != "" {
-		u.lexicon = sync.OnceValues(func() (lexicon.Lexicon, error) {
-			if err := m.need(u.Lexicon); err != nil {
-				return nil, err
-			}
-			return lexicon.Read(filepath.Join(m.dir, u.Lexicon))
-		})
-		m.warmers = append(m.warmers, func() error { _, err := u.lexicon(); return err })
+		u.lexicon = loaded(m, u.Lexicon, lexicon.Read)
 	}
 	m.retriever, m.guesser, m.vision = u, u, m.graph(b.Guesser.Vision)
 }

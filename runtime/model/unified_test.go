@@ -53,6 +53,18 @@ func matchUnified(t *testing.T, m *Model, ref reference, within tolerance) {
 	assert.InDelta(t, ref.Confidence, confidence, within.logProbability)
 }
 
+// withGPUGraphs opens a model's bundle again, with the graphs that a GPU would run.
+func withGPUGraphs(t *testing.T, m *Model) *Model {
+	m = openBundle(t, m.dir)
+	for name, info := range m.manifest.Graphs {
+		if info.GPUFile != "" {
+			info.File = info.GPUFile
+			m.manifest.Graphs[name] = info
+		}
+	}
+	return m
+}
+
 func TestEachUnifiedBaseMatchesTransformers(t *testing.T) {
 	for _, base := range unifiedBases {
 		t.Run(base, func(t *testing.T) {
@@ -60,15 +72,7 @@ func TestEachUnifiedBaseMatchesTransformers(t *testing.T) {
 			matchUnified(t, importAndOpen(t, trained(base), bundle.FP32), ref, tolerance{tensor: 1e-4, logProbability: 1e-4})
 			m := importAndOpen(t, trained(base), bundle.Int8)
 			matchUnified(t, m, ref, tolerance{tensor: 0.08, logProbability: 0.1})
-
-			forGPU := openBundle(t, m.dir)
-			for name, info := range forGPU.manifest.Graphs {
-				if info.GPUFile != "" {
-					info.File = info.GPUFile
-					forGPU.manifest.Graphs[name] = info
-				}
-			}
-			matchUnified(t, forGPU, ref, tolerance{tensor: 0.08, logProbability: 0.1})
+			matchUnified(t, withGPUGraphs(t, m), ref, tolerance{tensor: 0.08, logProbability: 0.1})
 		})
 	}
 }

@@ -2,11 +2,13 @@
 
 import os
 import sys
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from unirvqa_trainer.compare import compare
 from unirvqa_trainer.errors import UserError
+from unirvqa_trainer.kbcen import commands as kbcen
+from unirvqa_trainer.recipe import read_recipe
 from unirvqa_trainer.unified import commands as unified
 
 
@@ -14,6 +16,10 @@ def positive(text: str) -> int:
     if int(text) < 1:
         raise ArgumentTypeError("it must be at least 1")
     return int(text)
+
+
+def answer_in_pytorch(args: Namespace) -> None:
+    (kbcen if "kbcen" in read_recipe(args.checkpoint) else unified).answer(args)
 
 
 def parser() -> ArgumentParser:
@@ -31,8 +37,15 @@ def parser() -> ArgumentParser:
     outcome.add_argument("-o", "--output", type=Path, metavar="DIR", help="the run's folder")
     outcome.add_argument("--dry-run", action="store_true", help="report memory and time, and train nothing")
 
+    train = commands.add_parser("kbcen", help="train the kbcen model, or resume its training")
+    train.set_defaults(run=kbcen.train)
+    train.add_argument("datasets", type=Path, nargs="+", metavar="dataset", help=dataset + " with --graph")
+    train.add_argument("--preset", default="small", help="small (the default), or a TOML file")
+    train.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="change a setting")
+    train.add_argument("-o", "--output", type=Path, metavar="DIR", required=True, help="the run's folder")
+
     answer = commands.add_parser("answer", help="answer a dataset's questions in PyTorch")
-    answer.set_defaults(run=unified.answer)
+    answer.set_defaults(run=answer_in_pytorch)
     answer.add_argument("checkpoint", type=Path, help="the folder `model` of a run")
     answer.add_argument("dataset", type=Path, help=dataset)
     answer.add_argument("-o", "--output", type=Path, metavar="FILE", required=True, help="the predictions")

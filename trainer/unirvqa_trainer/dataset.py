@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from pydantic import BaseModel, Field
 
@@ -64,10 +64,21 @@ class Dataset:
         return digest.hexdigest()
 
     def split(self, share: float) -> tuple[list[Question], list[Question]]:
-        """Hold out the questions of a share of the photos. The split does not depend on the seed."""
-        photos = list(dict.fromkeys(q.image for q in self.questions))
-        held = set(Random(0).sample(photos, min(round(share * len(photos)), len(photos) - 1)))
-        return [q for q in self.questions if q.image not in held], [q for q in self.questions if q.image in held]
+        return split(self.questions, share)
+
+
+class Pictured(Protocol):
+    image: Path
+
+
+Row = TypeVar("Row", bound=Pictured)
+
+
+def split(questions: Sequence[Row], share: float) -> tuple[list[Row], list[Row]]:
+    """Hold out the questions of a share of the photos. The split does not depend on the seed."""
+    photos = list(dict.fromkeys(q.image for q in questions))
+    held = set(Random(0).sample(photos, min(round(share * len(photos)), len(photos) - 1)))
+    return [q for q in questions if q.image not in held], [q for q in questions if q.image in held]
 
 
 class Batches(Generic[Item]):

@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import transformers as tf
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from transformers.initialization import no_init_weights
 
-from unirvqa_trainer.errors import UserError
 from unirvqa_trainer.files import replacing
+from unirvqa_trainer.recipe import CONFIG, RECIPE, WEIGHTS, read_recipe, write_model
 from unirvqa_trainer.unified.bases import BLIP2, INSTRUCTBLIP, PREPROCESSOR, SMALL, Model, read_pixels
 from unirvqa_trainer.unified.network import Network
 from unirvqa_trainer.unified.prompts import QFORMER_TOKENIZER, TOKENIZER
 from unirvqa_trainer.unified.settings import Serving
 
-RECIPE, CONFIG, WEIGHTS, WORDS = "unirvqa.json", "config.json", "model.safetensors", "words.jsonl"
+WORDS = "words.jsonl"
 
 
 def own_weights(network: Network) -> dict[str, Any]:
@@ -46,12 +46,9 @@ def write_checkpoint(model: Model, dataset: Path, folder: Path) -> None:
         for name in [TOKENIZER, *([QFORMER_TOKENIZER] if network.family == INSTRUCTBLIP else [])]:
             (draft / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(model.tokenizers / name, draft / name)
-        for name, document in documents.items():
-            (draft / name).write_text(json.dumps(document, indent=2) + "\n")
         if model.serving.words:
             shutil.copyfile(dataset / WORDS, draft / WORDS)
-        save_file(own_weights(network), draft / WEIGHTS)
-        shutil.copymode(draft / CONFIG, draft / WEIGHTS)  # safetensors makes a file that only its owner can read
+        write_model(draft, documents, own_weights(network))
 
 
 def described(part: tf.PreTrainedModel) -> dict[str, Any]:
@@ -59,9 +56,7 @@ def described(part: tf.PreTrainedModel) -> dict[str, Any]:
 
 
 def read_checkpoint(folder: Path) -> Model:
-    if not (folder / RECIPE).is_file():
-        raise UserError(f"{folder} has no {RECIPE}; name the folder `model` that training leaves")
-    serving = Serving.model_validate(json.loads((folder / RECIPE).read_text())["unified"])
+    serving = Serving.model_validate(read_recipe(folder)["unified"])
     config = json.loads((folder / CONFIG).read_text())
     tower, qformer = {
         SMALL: (tf.SiglipVisionModel, tf.Blip2QFormerModel),
