@@ -94,19 +94,6 @@ func Merge(passages ...[]document.Passage) *Graph {
 	return build(statements)
 }
 
-// Cut returns the graph of the edges whose ends are both kept.
-func (g *Graph) Cut(keep func(node int32) bool) *Graph {
-	var statements []statement
-	for i, e := range g.Edges {
-		if keep(e.Head) && keep(e.Tail) {
-			for _, origin := range g.Origins(int32(i)) {
-				statements = append(statements, statement{g.Nodes[e.Head].Key, g.Relations[e.Relation], g.Nodes[e.Tail].Key, origin})
-			}
-		}
-	}
-	return build(statements)
-}
-
 // statement is a triple in normalised names.
 type statement struct {
 	head, relation, tail string
