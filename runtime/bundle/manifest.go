@@ -2,7 +2,11 @@
 // graphs and tokenizers, and a manifest that says how to use them.
 package bundle
 
-import "unirvqa.io/unirvqa/runtime/onnx/graph"
+import (
+	"unirvqa.io/unirvqa/runtime/onnx/graph"
+
+	"unirvqa.io/unirvqa/runtime/vector"
+)
 
 // FormatVersion is the newest layout of a bundle that this program reads.
 const FormatVersion = 3
@@ -99,11 +103,7 @@ type Linker struct {
 
 // LogOdds says how well a photo and a title match, from their unit vectors.
 func (l *Linker) LogOdds(photo, title []float32) float64 {
-	var cosine float32
-	for i, x := range photo {
-		cosine += x * title[i]
-	}
-	return l.Scale*float64(cosine) + l.Bias
+	return l.Scale*float64(vector.Dot(photo, title)) + l.Bias
 }
 
 // Generator is an encoder and a decoder that write an answer token by token.

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"os"
 	"slices"
+
+	"unirvqa.io/unirvqa/runtime/vector"
 )
 
 // File is the name of a lexicon in a folder.
@@ -58,10 +60,7 @@ func (l Lexicon) Nearest(photo []float32, count int) ([]string, error) {
 	}
 	cosines, order := make([]float32, len(l)), make([]int, len(l))
 	for i, e := range l {
-		order[i] = i
-		for d, x := range e.Vector {
-			cosines[i] += x * photo[d]
-		}
+		order[i], cosines[i] = i, vector.Dot(e.Vector, photo)
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(cosines[b], cosines[a]) })
 	words := make([]string, min(count, len(l)))

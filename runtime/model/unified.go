@@ -15,6 +15,7 @@ import (
 	"unirvqa.io/unirvqa/runtime/lexicon"
 	"unirvqa.io/unirvqa/runtime/onnx"
 	"unirvqa.io/unirvqa/runtime/plaid"
+	"unirvqa.io/unirvqa/runtime/vector"
 )
 
 // completeUnified takes the model from beside the recipe, unless that names a place.
@@ -243,11 +244,7 @@ func maxSim(query, passage plaid.Matrix) (sum float32) {
 	for row := range slices.Chunk(query.Data, query.Width) {
 		best := float32(-1)
 		for token := range slices.Chunk(passage.Data, passage.Width) {
-			var dot float32
-			for d, v := range row {
-				dot += v * token[d]
-			}
-			best = max(best, dot)
+			best = max(best, vector.Dot(row, token))
 		}
 		sum += best
 	}

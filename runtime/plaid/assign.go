@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"unirvqa.io/unirvqa/runtime/plaid/internal/kernel"
+	"unirvqa.io/unirvqa/runtime/vector"
 )
 
 // Assigner finds nearest centroids on other hardware than the CPU.
@@ -92,10 +93,7 @@ func (c *Codebook) assignElsewhere(ctx context.Context, n int, rows rowSource, f
 			return fmt.Errorf("assigning centroids: %w", err)
 		}
 		for r := range m.Rows {
-			var score float32
-			for d, v := range centroids.Row(nearest[r]) {
-				score += v * m.Row(r)[d]
-			}
+			score := vector.Dot(centroids.Row(nearest[r]), m.Row(r))
 			found(first+r, rank(int32(score), nearest[r]))
 		}
 		return nil
