@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, real]
+  build-tags: [dist, e2e, real]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, errorlint, misspell, unconvert, usestdlibvars]

@@ -25,6 +25,7 @@ RUN go mod download
 COPY . .
 ARG LDFLAGS=
 RUN go build -ldflags "-s -w ${LDFLAGS}" -o /out/bin/ ./cmd/manager ./cmd/unirvqa && \
+    hack/licences.sh /out ./cmd/manager ./cmd/unirvqa && \
     go build -o /fetch-onnxruntime ./hack/onnxruntime
 
 FROM ${PYTHON_IMAGE} AS onnxruntime-cuda

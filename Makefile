@@ -1,9 +1,8 @@
 .DEFAULT_GOAL := help
 # The folder of public photos, questions and knowledge that benchmarks and evaluations read.
 DATA ?= ../shared/data
-PLATFORM = $(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: help build demo test test-real lint generate check-generated dist bench-search bench-answer bench-sync bench-wide bench-pictures evaluate
+.PHONY: help build demo test test-real lint generate check-generated dist test-dist bench-search bench-answer bench-sync bench-wide bench-pictures evaluate
 help: ## List the targets
 	@grep -h -E '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
 
@@ -23,18 +22,17 @@ lint: ## Run golangci-lint, ruff and mypy
 	lint=$$(hack/tool.sh golangci-lint) && $$lint run
 	tools=$$(hack/tool.sh python) && $$tools/ruff check . && $$tools/ruff format --check . && $$tools/mypy
 
-generate: ## Write the assembly, the CRDs and the manifests
+generate: ## Write the assembly, the CRDs, the manifests and the field references
 	go generate ./...
 
 check-generated: ## Fail if a generated file is out of date
 	hack/check-generated.sh
 
-dist: ## Pack the program and ONNX Runtime's library for this platform into dist/
-	rm -rf dist/unirvqa-$(PLATFORM)
-	go build -o dist/unirvqa-$(PLATFORM)/bin/unirvqa ./cmd/unirvqa
-	go run ./hack/onnxruntime dist/unirvqa-$(PLATFORM)
-	cp README.md dist/unirvqa-$(PLATFORM)/
-	tar -C dist -czf dist/unirvqa-$(PLATFORM).tar.gz unirvqa-$(PLATFORM)
+dist: ## Pack the programs, ONNX Runtime's library and the licences into dist/
+	hack/dist.sh
+
+test-dist: ## Clone the last commit, pack it, and ask the unpacked program a question with no network
+	go test -tags dist -count 1 -timeout 20m ./test/dist
 
 bench-search: ## Hold default search against exact search and four peers, which it installs (6 GB); it takes hours
 	go run ./hack/bench-search -data $(DATA)

@@ -1,7 +1,7 @@
-// Command onnxruntime lays out ONNX Runtime for a Linux image. It fetches the
+// Command onnxruntime lays out ONNX Runtime for an image or an archive. It fetches the
 // pinned wheel with pip if the user's cache lacks it, and writes the libraries
 // to PREFIX/lib and their notices to PREFIX/share/doc/onnxruntime.
-// PREFIX/lib/libonnxruntime.so links to the one to load.
+// For Linux, PREFIX/lib/libonnxruntime.so links to the one to load.
 package main
 
 import (
@@ -18,17 +18,19 @@ import (
 
 func main() {
 	log.SetFlags(0)
+	goos := flag.String("os", runtime.GOOS, "the system, as Go names it")
+	goarch := flag.String("arch", runtime.GOARCH, "the architecture, as Go names it")
 	cuda := flag.Bool("cuda", false, "take the CUDA build")
 	if flag.Parse(); flag.NArg() != 1 {
-		log.Fatal("usage: onnxruntime [-cuda] PREFIX")
+		log.Fatal("usage: onnxruntime [-os OS] [-arch ARCH] [-cuda] PREFIX")
 	}
-	if err := install(flag.Arg(0), *cuda); err != nil {
+	if err := install(flag.Arg(0), *goos, *goarch, *cuda); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func install(prefix string, cuda bool) error {
-	from, err := library.Folder(context.Background(), "linux", runtime.GOARCH, cuda, os.Stderr)
+func install(prefix, goos, goarch string, cuda bool) error {
+	from, err := library.Folder(context.Background(), goos, goarch, cuda, os.Stderr)
 	if err != nil {
 		return err
 	}
@@ -49,6 +51,9 @@ func install(prefix string, cuda bool) error {
 				return err
 			}
 		}
+	}
+	if goos != "linux" {
+		return nil
 	}
 	return os.Symlink("libonnxruntime.so."+library.Version, filepath.Join(lib, "libonnxruntime.so"))
 }
