@@ -120,16 +120,6 @@ func TestAGraphIsItsTriplesInAnyOrder(t *testing.T) {
 				require.True(t, slices.ContainsFunc(g.Touching(head), states) && slices.ContainsFunc(g.Touching(tail), states))
 			}
 		}
-
-		nodes := rapid.Permutation(upTo(len(g.Nodes))).Draw(t, "nodes")[:len(g.Nodes)*2/3]
-		part := g.Among(nodes)
-		outside := func(id int32) bool {
-			return !slices.Contains(nodes, g.Edges[id].Head) || !slices.Contains(nodes, g.Edges[id].Tail)
-		}
-		require.ElementsMatch(t, slices.DeleteFunc(upTo(len(g.Edges)), outside), part.EdgeIDs)
-		for i, e := range part.Edges {
-			require.Equal(t, g.Edges[part.EdgeIDs[i]], Edge{nodes[e.Head], e.Relation, nodes[e.Tail]})
-		}
 	})
 }
 

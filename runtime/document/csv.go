@@ -33,7 +33,7 @@ func readCSV(f *file) error {
 			text.limit = MaxConceptNetBytes
 			return readConceptNet(f, r)
 		}
-		if triples := findTriples(sample); triples != nil {
+		if triples := findTriples(f.title(), sample); triples != nil {
 			return triples.read(f, r)
 		}
 	}

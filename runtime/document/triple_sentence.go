@@ -79,11 +79,6 @@ var otherSentences = map[string]string{
 	"you are likely to find on":     "you are likely to find H on T",
 	"you are likely to find at":     "you are likely to find H at T",
 	"you can use to":                "you can use H to T",
-	"something you find at is":      "something you find at H is T",
-	"something you find in is":      "something you find in H is T",
-	"something you find on is":      "something you find on H is T",
-	"something you find is":         "something you find H is T",
-	"something you might find is":   "something you might find H is T",
 	"somewhere can be is":           "somewhere H can be is T",
 	"kinds of":                      "kinds of H: T",
 	"activity can do is":            "an activity H can do is T",
@@ -150,8 +145,8 @@ var (
 	// verbs are those that no rule of spelling would know.
 	verbs = wordSet(`is are was were be has have had can cannot could may might must shall should will would do does did
 		eat drink need want like contain use live cause make include require fit belong produce prevent replace prefer hunt
-		own grow depend consist weigh wrote won`)
-	adverbs      = wordSet("often usually sometimes generally normally really probably always never only also still")
+		own grow depend consist weigh wrote won fear chase love hate avoid know hold feed emit connect protect treat ought`)
+	adverbs      = wordSet("often usually sometimes generally normally really probably always never only also still heavily mostly rarely")
 	prepositions = wordSet("of in on at to for from by with near as than into under over inside behind above below")
 	// pluralNouns end as verbs do.
 	pluralNouns = wordSet("species series dimensions ingredients coordinates parts notes calories symptoms colors colours materials")
@@ -166,8 +161,12 @@ func frame(relation string) (before, between string) {
 	}
 	first, last := words[0], words[len(words)-1]
 	endsInS := strings.HasSuffix(first, "s") && !strings.HasSuffix(first, "ss") && !strings.HasSuffix(first, "us") && !pluralNouns[first]
-	switch {
-	case verbs[first] || adverbs[first] || endsInS || last == "than" && len(words) > 2 && first != "more" && first != "less":
+	switch lead, _ := strings.CutSuffix(relation, " is"); {
+	case lead != relation && first == "something":
+		return lead + " ", "is"
+	case lead != relation && prepositions[words[len(words)-2]]:
+		return "the " + lead + " ", "is"
+	case len(words) > 3 && !prepositions[last] || verbs[first] || adverbs[first] || endsInS || last == "than" && len(words) > 2 && first != "more" && first != "less":
 		return "", relation
 	case last == "of" && len(words) == 2 && !strings.HasSuffix(first, "ed"):
 		return "", "is the " + relation

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // Headers of a triple's columns, as their loose keys. The second set are also
@@ -51,7 +52,7 @@ func (t *tripleTable) split(line []byte) ([]string, error) {
 }
 
 // findTriples returns nil unless the start of a file shows it to hold triples.
-func findTriples(sample []byte) *tripleTable {
+func findTriples(title string, sample []byte) *tripleTable {
 	for _, separator := range []byte("\t;|,") {
 		t := &tripleTable{cells: csvReader{r: bufio.NewReader(strings.NewReader("")), separator: separator}}
 		var rows []row
@@ -73,7 +74,7 @@ func findTriples(sample []byte) *tripleTable {
 				break
 			}
 		}
-		if t.takeRows(rows) {
+		if t.takeRows(rows, slices.Contains(strings.FieldsFunc(strings.ToLower(title), isNoLetter), "triples")) {
 			return t
 		}
 	}
@@ -86,6 +87,8 @@ func areNotes(rows []row, line int) bool {
 		return filled(r.cells) > 2 && (r.number == line-1 || relates(r.cells[1], r.cells[2]))
 	})
 }
+
+func isNoLetter(r rune) bool { return !unicode.IsLetter(r) }
 
 func isComment(cells []string) bool {
 	return strings.HasPrefix(cells[0], "# ") || strings.HasPrefix(cells[0], "#") && len(cells) < 3
@@ -116,8 +119,12 @@ func (t *tripleTable) takeHeader(cells []string) bool {
 
 // takeRows takes rows with no header if most are three cells, or those and a
 // weight, with a relation in the middle. A first row that has none is the header
-// of an ordinary table, unless it holds a figure or its words recur.
-func (t *tripleTable) takeRows(rows []row) bool {
+// of an ordinary table, unless it holds a figure or its words recur. In a file that
+// is named for triples, any word will do as a relation.
+func (t *tripleTable) takeRows(rows []row, named bool) bool {
+	related := func(cells []string) bool {
+		return relates(cells[1], cells[2]) || named && !isValue(cells[1]) && strings.ContainsFunc(cells[2], unicode.IsLetter)
+	}
 	at := slices.IndexFunc(rows, func(r row) bool { return len(r.cells) > 2 && r.cells[1] != "" })
 	if at < 0 {
 		return false
@@ -126,20 +133,22 @@ func (t *tripleTable) takeRows(rows []row) bool {
 	recurs := func(r row) bool {
 		return (r.cells[0] == first[0] || cellAt(r.cells, 1) == first[1]) && !slices.Equal(r.cells, first)
 	}
-	if !relates(first[1], first[2]) && !isValue(first[2]) && !slices.ContainsFunc(rows[at:], recurs) {
+	if !related(first) && !isValue(first[2]) && !slices.ContainsFunc(rows[at:], recurs) {
 		return false
 	}
 	for _, header := range [][]string{{"head", "relation", "tail"}, {"head", "relation", "tail", "weight"}} {
-		fitting, related := 0, 0
+		fitting, relating, certain := 0, 0, false
 		for _, r := range rows {
 			if _, err := strconv.ParseFloat(cellAt(r.cells, 3), 64); len(r.cells) != len(header) || len(header) > 3 && err != nil {
 				continue
 			}
-			if fitting++; relates(r.cells[1], r.cells[2]) {
-				related++
+			if fitting++; related(r.cells) {
+				relating++
 			}
+			// No table has "UsedFor" by chance, as it may "Causes".
+			certain = certain || conceptNetSentences[r.cells[1]] != "" && unjoined(r.cells[1]) != r.cells[1]
 		}
-		if 2*fitting >= len(rows) && 2*related > fitting {
+		if 2*fitting >= len(rows) && (2*relating > fitting || certain) {
 			t.columns, t.header = [3]int{0, 1, 2}, header
 			return true
 		}

@@ -60,6 +60,7 @@ func TestTriplesAsPeopleSaveThemReadAlike(t *testing.T) {
 func TestFilesWithNoHeaderAreKnownByTheirRelations(t *testing.T) {
 	for _, data := range []string{
 		"raccoon,eats,fruit",
+		"pump,IsA,machine\nvalve,colour,red\nseal,material,rubber",
 		"raccoon,lives in,forest\nraccoon,colour,grey\nraccoon,has,a mask",
 		"pump,torque,18 Nm\nvalve,part_of,pump\nvalve,hasColour,red",
 		"Paris,capital_of,France\nRome,LOCATED_IN,Italy",
@@ -69,6 +70,10 @@ func TestFilesWithNoHeaderAreKnownByTheirRelations(t *testing.T) {
 		require.Empty(t, errs)
 		assert.Len(t, passages, strings.Count(data, "\n")+1, data)
 		assert.NotNil(t, passages[0].Triple, data)
+	}
+	for data, want := range map[string]bool{"valve,colour,red\nseal,material,rubber": true, "Player,Team,Triples\nAnn,Owls,12\nBob,Cats,9": false} {
+		passages, _ := readAll("2024-Triples.csv", data)
+		assert.Equal(t, want, passages[0].Triple != nil, data)
 	}
 }
 
@@ -185,6 +190,8 @@ func TestSentences(t *testing.T) {
 		"Cat is a kind of pet.":                      {"cat", "is_a", "pet"},
 		"H is a kind of T.":                          {"H", "rdf:type", "T"},
 		"You are likely to find cat in house.":       {"cat", "you are likely to find in", "house"},
+		"The genus of giraffe is giraffa.":           {"giraffe", "genus of is", "giraffa"},
+		"Something you find at sea is seal.":         {"sea", "something you find at is", "seal"},
 		"Raccoon eats fruit.":                        {"raccoon", "eats", "fruit"},
 		"Sofas are larger than chairs.":              {"sofas", "are", "larger than chairs"},
 		"Paris is the capital of France.":            {"Paris", "capital_of", "France"},

@@ -81,3 +81,30 @@ func TestAFilterTestsPassagesAsSearchDoes(t *testing.T) {
 		assert.ElementsMatch(t, found, passed)
 	}
 }
+
+// The larger graph has as many edges as the KBCEN paper's.
+func BenchmarkTriples(b *testing.B) {
+	for _, count := range []int{38_000, 380_000} {
+		var lines strings.Builder
+		for i := range count {
+			fmt.Fprintf(&lines, "part%d\tPartOf\tmachine%d\n", i%8500, i/8500)
+		}
+		b.Run(fmt.Sprint("read/", count), func(b *testing.B) {
+			for b.Loop() {
+				for _, err := range document.Read(b.Context(), "a.tsv", strings.NewReader(lines.String()), document.Options{}) {
+					check(err)
+				}
+			}
+		})
+		b.Run(fmt.Sprint("list/", count), func(b *testing.B) {
+			f := newFixture(b)
+			f.write("a.tsv", lines.String())
+			f.sync()
+			x := must(Open(f.dir))
+			defer x.Close()
+			for b.Loop() {
+				require.Len(b, must(x.Triples(b.Context())), count)
+			}
+		})
+	}
+}
