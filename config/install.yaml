@@ -2547,6 +2547,85 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              parts:
+                description: Parts replace checkpoints of the preset by others of
+                  the same family.
+                properties:
+                  guesser:
+                    description: Guesser is a BLIP checkpoint for visual questions.
+                    properties:
+                      repo:
+                        description: Repo is OWNER/NAME.
+                        maxLength: 200
+                        pattern: ^[A-Za-z0-9_][A-Za-z0-9_.-]*(/[A-Za-z0-9_][A-Za-z0-9_.-]*)?$
+                        type: string
+                      revision:
+                        default: main
+                        description: Revision is a branch, tag or commit. It is resolved
+                          at import.
+                        maxLength: 200
+                        minLength: 1
+                        type: string
+                    required:
+                    - repo
+                    type: object
+                  linker:
+                    description: Linker is a SigLIP checkpoint, which matches a photo
+                      to titles and pictures.
+                    properties:
+                      repo:
+                        description: Repo is OWNER/NAME.
+                        maxLength: 200
+                        pattern: ^[A-Za-z0-9_][A-Za-z0-9_.-]*(/[A-Za-z0-9_][A-Za-z0-9_.-]*)?$
+                        type: string
+                      revision:
+                        default: main
+                        description: Revision is a branch, tag or commit. It is resolved
+                          at import.
+                        maxLength: 200
+                        minLength: 1
+                        type: string
+                    required:
+                    - repo
+                    type: object
+                  reader:
+                    description: Reader is a T5 checkpoint, which answers from passages.
+                    properties:
+                      repo:
+                        description: Repo is OWNER/NAME.
+                        maxLength: 200
+                        pattern: ^[A-Za-z0-9_][A-Za-z0-9_.-]*(/[A-Za-z0-9_][A-Za-z0-9_.-]*)?$
+                        type: string
+                      revision:
+                        default: main
+                        description: Revision is a branch, tag or commit. It is resolved
+                          at import.
+                        maxLength: 200
+                        minLength: 1
+                        type: string
+                    required:
+                    - repo
+                    type: object
+                  retriever:
+                    description: Retriever is a ColBERT checkpoint. Another one has
+                      the knowledge indexed again.
+                    properties:
+                      repo:
+                        description: Repo is OWNER/NAME.
+                        maxLength: 200
+                        pattern: ^[A-Za-z0-9_][A-Za-z0-9_.-]*(/[A-Za-z0-9_][A-Za-z0-9_.-]*)?$
+                        type: string
+                      revision:
+                        default: main
+                        description: Revision is a branch, tag or commit. It is resolved
+                          at import.
+                        maxLength: 200
+                        minLength: 1
+                        type: string
+                    required:
+                    - repo
+                    type: object
+                type: object
               precision:
                 default: int8
                 description: 'Precision is that of the converted weights: int8 is
@@ -2734,6 +2813,8 @@ spec:
             x-kubernetes-validations:
             - message: set exactly one of preset and source
               rule: has(self.preset) != has(self.source)
+            - message: parts go with a preset; a source names its parts in unirvqa.json
+              rule: '!has(self.parts) || has(self.preset)'
           status:
             default:
               observedGeneration: -1

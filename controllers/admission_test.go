@@ -42,6 +42,8 @@ func TestClusterAndLaptopRefuseTheSameManifests(t *testing.T) {
 		{tiny, "preset: base, source: {volume: {claimName: c}}", "exactly one of preset and source"},
 		{tiny, "preset: huge", `Unsupported value: "huge"`},
 		{tiny, "preset: base, precision: fp16", `Unsupported value: "fp16"`},
+		{tiny, "source: {volume: {claimName: c}}, parts: {reader: {repo: a/b}}", "parts go with a preset"},
+		{tiny, "preset: base, parts: {reader: {repo: ../x}}", "parts.reader.repo"},
 		{tiny, "source: {}", "exactly one of huggingFace, bucket, oci and volume"},
 		{tiny, "source: {oci: {url: 'oci://host/a:v1'}}", "given apart"},
 		{tiny, "source: {huggingFace: {repo: ../x}}", "source.huggingFace.repo"},

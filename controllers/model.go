@@ -66,13 +66,16 @@ func (o *operator) importModel(ctx context.Context, m *v1alpha1.UniRVQAModel) er
 	return nil
 }
 
-// importInputs identifies what to import. A source can change
+// importInputs identifies what to import. A source or a part can change
 // unseen, so a request to reconcile reads it again; a preset cannot.
 func importInputs(m *v1alpha1.UniRVQAModel) string {
-	if m.Spec.Source == nil {
-		return workload.Fingerprint(m.Spec.Preset, m.Spec.Precision)
+	switch {
+	case m.Spec.Source != nil:
+		return workload.Fingerprint(m.Spec.Source, m.Spec.Precision, m.Status.LastHandledReconcileAt)
+	case m.Spec.Parts != nil:
+		return workload.Fingerprint(m.Spec.Preset, m.Spec.Parts, m.Spec.Precision, m.Status.LastHandledReconcileAt)
 	}
-	return workload.Fingerprint(m.Spec.Source, m.Spec.Precision, m.Status.LastHandledReconcileAt)
+	return workload.Fingerprint(m.Spec.Preset, m.Spec.Precision)
 }
 
 func (o *operator) runImport(ctx context.Context, m *v1alpha1.UniRVQAModel, t task) error {

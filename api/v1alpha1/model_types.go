@@ -4,11 +4,15 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // UniRVQAModelSpec says where a model's checkpoints come from.
 // +kubebuilder:validation:XValidation:rule="has(self.preset) != has(self.source)",message="set exactly one of preset and source"
+// +kubebuilder:validation:XValidation:rule="!has(self.parts) || has(self.preset)",message="parts go with a preset; a source names its parts in unirvqa.json"
 type UniRVQAModelSpec struct {
 	// Preset names a set of public checkpoints at pinned commits.
 	// +kubebuilder:validation:Enum=base
 	// +optional
 	Preset string `json:"preset,omitempty"`
+	// Parts replace checkpoints of the preset by others of the same family.
+	// +optional
+	Parts *Parts `json:"parts,omitempty"`
 	// Source holds unirvqa.json and the checkpoints that it names. A bucket, an artifact or a
 	// volume may hold a finished bundle instead. It is read once, at import.
 	// +optional
@@ -42,6 +46,15 @@ type ModelSource struct {
 
 // HuggingFaceSource is a repository on the hub, or on its mirror.
 type HuggingFaceSource struct {
+	Checkpoint `json:",inline"`
+
+	// SecretRef names a Secret whose key "token" is the hub's access token.
+	// +optional
+	SecretRef *Reference `json:"secretRef,omitempty"`
+}
+
+// Checkpoint is a repository on the hub at one revision.
+type Checkpoint struct {
 	// Repo is OWNER/NAME.
 	// +kubebuilder:validation:MaxLength=200
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9_][A-Za-z0-9_.-]*(/[A-Za-z0-9_][A-Za-z0-9_.-]*)?$`
@@ -52,9 +65,22 @@ type HuggingFaceSource struct {
 	// +kubebuilder:default=main
 	// +optional
 	Revision string `json:"revision,omitempty"`
-	// SecretRef names a Secret whose key "token" is the hub's access token.
+}
+
+// Parts are the checkpoints of a composed model.
+type Parts struct {
+	// Retriever is a ColBERT checkpoint. Another one has the knowledge indexed again.
 	// +optional
-	SecretRef *Reference `json:"secretRef,omitempty"`
+	Retriever *Checkpoint `json:"retriever,omitempty"`
+	// Linker is a SigLIP checkpoint, which matches a photo to titles and pictures.
+	// +optional
+	Linker *Checkpoint `json:"linker,omitempty"`
+	// Guesser is a BLIP checkpoint for visual questions.
+	// +optional
+	Guesser *Checkpoint `json:"guesser,omitempty"`
+	// Reader is a T5 checkpoint, which answers from passages.
+	// +optional
+	Reader *Checkpoint `json:"reader,omitempty"`
 }
 
 // Encoders identifies the parts of a model that an index depends on.

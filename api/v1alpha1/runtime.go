@@ -42,7 +42,7 @@ func (r *Release) Trees() []string {
 // source.volume names can be read, and is ignored for other sources. It leaves
 // a bucket or a registry, which ModelSource.Files gives, to the caller.
 func (s *UniRVQAModelSpec) ToImport(volumeDir string) jobspec.Import {
-	work := jobspec.Import{Preset: s.Preset, Precision: s.Precision}
+	work := jobspec.Import{Preset: s.Preset, Parts: s.Parts.byRole(), Precision: s.Precision}
 	switch {
 	case s.Source == nil:
 	case s.Source.HuggingFace != nil:
@@ -51,6 +51,19 @@ func (s *UniRVQAModelSpec) ToImport(volumeDir string) jobspec.Import {
 		work.Dir = volumeDir
 	}
 	return work
+}
+
+func (p *Parts) byRole() map[string]jobspec.Part {
+	if p == nil {
+		return nil
+	}
+	parts := map[string]jobspec.Part{}
+	for role, c := range map[string]*Checkpoint{"retriever": p.Retriever, "linker": p.Linker, "guesser": p.Guesser, "reader": p.Reader} {
+		if c != nil {
+			parts[role] = jobspec.Part(*c)
+		}
+	}
+	return parts
 }
 
 // Device is where the model runs: "cpu" or "cuda".

@@ -9,8 +9,17 @@ import (
 	"unirvqa.io/unirvqa/runtime/model"
 )
 
+// ModelSource returns what an import reads, but for spec.From, which must be downloaded first.
+func ModelSource(spec *jobspec.Import) model.Source {
+	src := model.Source{Preset: spec.Preset, Repo: spec.Repo, Revision: spec.Revision, Dir: spec.Dir, Parts: map[string]model.Source{}}
+	for role, part := range spec.Parts {
+		src.Parts[role] = model.Source{Repo: part.Repo, Revision: part.Revision}
+	}
+	return src
+}
+
 func (j *job) importModel(ctx context.Context, spec *jobspec.Import) (*jobspec.ImportResult, error) {
-	src := model.Source{Preset: spec.Preset, Repo: spec.Repo, Revision: spec.Revision, Dir: spec.Dir}
+	src := ModelSource(spec)
 	var revision string
 	if spec.From != nil {
 		src.Dir = j.path("model")
@@ -22,7 +31,7 @@ func (j *job) importModel(ctx context.Context, spec *jobspec.Import) (*jobspec.I
 	j.progress.set("converting", 0, 0)
 	manifest, err := model.Import(ctx, src, j.path("bundle"), model.Options{Precision: spec.Precision, Progress: j.lines()})
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, model.ErrWrongPart):
 		return nil, permanent(jobspec.ReasonImportFailed, err)
 	case err != nil:
 		return nil, err

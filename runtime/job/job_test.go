@@ -113,6 +113,21 @@ func TestImportGivesTheSameTreeEachTime(t *testing.T) {
 	m.fails(jobspec.Spec{Import: &jobspec.Import{Repo: "acme/absent"}}, jobspec.ReasonImportFailed, true, "acme/absent")
 }
 
+func TestImportReplacesAPartOfItsOwnFamilyOnly(t *testing.T) {
+	hub := httptest.NewServer(hubtest.Folders(map[string]string{"acme/t5": importTiny.Import.Dir + "/t5"}))
+	defer hub.Close()
+	t.Setenv("HF_ENDPOINT", hub.URL)
+	t.Setenv("HF_HUB_CACHE", t.TempDir())
+	m := newManager(t)
+	replacing := func(role string) jobspec.Spec {
+		return jobspec.Spec{Import: &jobspec.Import{Dir: importTiny.Import.Dir, Parts: map[string]jobspec.Part{role: {Repo: "acme/t5"}}}}
+	}
+	manifest, err := bundle.Read(m.download(m.ok(replacing("reader")).Import.Tree))
+	require.NoError(t, err)
+	require.Contains(t, manifest.Reader.Checkpoint, "acme/t5@")
+	m.fails(replacing("guesser"), jobspec.ReasonImportFailed, true, "BLIP")
+}
+
 func TestBuildEncodesOnlyWhatChanged(t *testing.T) {
 	m := newManager(t)
 	model := m.ok(importTiny).Import.Tree

@@ -65,8 +65,16 @@ type Import struct {
 	Dir string `json:"dir,omitempty"`
 	// From is downloaded, and then read as Dir is.
 	From *Source `json:"from,omitempty"`
+	// Parts replace checkpoints of a composed model, by role.
+	Parts map[string]Part `json:"parts,omitempty"`
 	// Precision is "int8" (the default) or "fp32".
 	Precision string `json:"precision,omitempty"`
+}
+
+// Part is a checkpoint on the hub.
+type Part struct {
+	Repo     string `json:"repo"`
+	Revision string `json:"revision,omitempty"`
 }
 
 // Check asks sources for their revisions, and downloads no content.
