@@ -16,6 +16,7 @@ import (
 	"unirvqa.io/unirvqa/runtime/pod/protocol"
 	"unirvqa.io/unirvqa/runtime/server"
 	"unirvqa.io/unirvqa/runtime/server/observe"
+	"unirvqa.io/unirvqa/runtime/server/openai"
 	"unirvqa.io/unirvqa/runtime/server/problem"
 	"unirvqa.io/unirvqa/runtime/server/queue"
 )
@@ -48,7 +49,7 @@ func (rt *route) forward(x *observe.Exchange, r *http.Request, path string) erro
 	defer rt.meter.add(-1)
 
 	ctx := r.Context()
-	canary := path == server.AnswerPath && rt.drawCanary()
+	canary := server.IsQuestion(path) && rt.drawCanary()
 	deadline := time.Now().Add(traffic.HoldTimeout.Duration)
 	for try, breaks := 0, 0; ; try++ {
 		if try > 0 {
@@ -73,7 +74,7 @@ func (rt *route) forward(x *observe.Exchange, r *http.Request, path string) erro
 
 		failed := err != nil || reply.status >= http.StatusInternalServerError
 		// A pod that was told to stop says nothing of its release by breaking off.
-		if path == server.AnswerPath && (failed && !s.backend.retired() || !failed && reply.status == http.StatusOK) {
+		if server.IsQuestion(path) && (failed && !s.backend.retired() || !failed && reply.status == http.StatusOK) {
 			rt.record(s.release, time.Since(start), failed)
 		}
 		switch {
@@ -81,7 +82,7 @@ func (rt *route) forward(x *observe.Exchange, r *http.Request, path string) erro
 		case err == nil:
 			x.Note("pod", s.backend.name)
 			x.Note("release", s.release)
-			relay(x, reply)
+			relay(x, path, reply)
 			return nil
 		case errors.Is(err, errRunTimeout):
 			return err
@@ -116,6 +117,7 @@ func (rt *route) send(r *http.Request, s slot, path string, body *queue.Body) (*
 	}
 	req.Header.Set("Content-Type", r.Header.Get("Content-Type"))
 	req.Header.Set(protocol.ReleaseHeader, s.release)
+	req.Header.Set(protocol.EndpointHeader, rt.endpoint().Name)
 	observe.Propagate(ctx, req.Header)
 	reply, err := rt.exchange(req, maxReplyBytes)
 	if err != nil && errors.Is(context.Cause(ctx), errRunTimeout) {
@@ -145,11 +147,14 @@ func neverConnected(err error) bool {
 	return ok && op.Op == "dial"
 }
 
-// relay passes a reply on as JSON and nothing else. All Endpoints share the
-// gateway's origin, so no pod may serve a page or set a cookie there.
-func relay(w http.ResponseWriter, reply *reply) {
+// relay passes a reply on as JSON or events, and nothing else. All Endpoints share
+// the gateway's origin, so no pod may serve a page or set a cookie there.
+func relay(w http.ResponseWriter, path string, reply *reply) {
 	contentType := "application/json"
-	if reply.status != http.StatusOK {
+	switch {
+	case path == server.ChatPath && reply.header.Get("Content-Type") == openai.StreamType:
+		contentType = openai.StreamType
+	case path != server.ChatPath && reply.status != http.StatusOK:
 		contentType = problem.ContentType
 	}
 	w.Header().Set("Content-Type", contentType)

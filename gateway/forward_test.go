@@ -86,8 +86,9 @@ func TestAPodGetsNoCredentialAndCannotServeAPage(t *testing.T) {
 		require.Equal(t, http.StatusOK, reply.Code)
 		require.Equal(t, "application/json", reply.Header().Get("Content-Type"))
 		require.Empty(t, reply.Header().Get("Set-Cookie"))
+		require.Equal(t, "application/json", w.do(0, newRequest(http.MethodPost, "/ns/zoo"+server.ChatPath)).Header().Get("Content-Type"))
 		sent := w.pods[0].headers[0]
-		require.ElementsMatch(t, []string{"Authorization", "Content-Type", "Unirvqa-Release"}, slices.Collect(maps.Keys(sent)))
+		require.ElementsMatch(t, []string{"Authorization", "Content-Type", "Unirvqa-Endpoint", "Unirvqa-Release"}, slices.Collect(maps.Keys(sent)))
 		require.NotContains(t, sent.Get("Authorization"), "PRIVATE")
 	})
 }

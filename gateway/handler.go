@@ -15,6 +15,8 @@ import (
 	"unirvqa.io/unirvqa/runtime/server"
 	"unirvqa.io/unirvqa/runtime/server/access"
 	"unirvqa.io/unirvqa/runtime/server/observe"
+	"unirvqa.io/unirvqa/runtime/server/openai"
+	"unirvqa.io/unirvqa/runtime/server/playground"
 	"unirvqa.io/unirvqa/runtime/server/problem"
 )
 
@@ -23,12 +25,15 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	name, path := splitPath(r.URL.Path)
 	var admitted *route
 	x := observe.Request(w, r, server.Route(path), g.opts.Log, func(x *observe.Exchange, r *http.Request) (err error) {
+		server.ChooseErrors(x, path)
 		switch {
 		case access.IsPreflight(r):
 			access.Preflight(x, r, g.knowsOrigin(r))
 			return nil
 		case r.URL.Path == server.HealthPath: // for a load balancer
 			return server.WriteOK(x)
+		case path == server.PlaygroundPath && wellFormed(name):
+			return servePlayground(x, r, name)
 		}
 		var caller string
 		if admitted, caller, err = g.admit(r, name); err != nil {
@@ -54,13 +59,32 @@ func splitPath(path string) (name types.NamespacedName, rest string) {
 	return name, "/" + rest
 }
 
+func wellFormed(name types.NamespacedName) bool {
+	return len(validation.IsDNS1123Label(name.Namespace)) == 0 && len(validation.IsDNS1123Subdomain(name.Name)) == 0
+}
+
+// servePlayground asks for no credential, which a browser could not send for a
+// page. The page is the gateway's own, and the same whether or not the Endpoint exists.
+func servePlayground(w http.ResponseWriter, r *http.Request, name types.NamespacedName) error {
+	if err := server.CheckRoute(w, r, server.PlaygroundPath); err != nil {
+		return err
+	}
+	if strings.HasSuffix(r.URL.Path, "/") {
+		return playground.Write(w)
+	}
+	// The page's calls are relative to its address. So is this, in case a proxy has added a prefix.
+	w.Header().Set("Location", name.Name+"/")
+	w.WriteHeader(http.StatusTemporaryRedirect)
+	return nil
+}
+
 // admit checks the caller before it looks at whether the Endpoint exists, so a
 // refusal is the same either way.
 func (g *Gateway) admit(r *http.Request, name types.NamespacedName) (rt *route, caller string, err error) {
 	var endpoint *v1alpha1.Endpoint
 	if rt = g.route(name); rt != nil {
 		endpoint = rt.endpoint()
-	} else if len(validation.IsDNS1123Label(name.Namespace)) > 0 || len(validation.IsDNS1123Subdomain(name.Name)) > 0 {
+	} else if !wellFormed(name) {
 		return nil, "", problem.New(http.StatusNotFound, "paths here begin with /NAMESPACE/NAME/; an Endpoint's status.url has its address")
 	}
 	if caller, err = g.opts.Identify(r, name, endpoint); err != nil {
@@ -94,12 +118,15 @@ func (rt *route) serve(x *observe.Exchange, r *http.Request, path, caller string
 	if err := server.CheckRoute(x, r, path); err != nil {
 		return err
 	}
-	switch path {
-	case server.AnswerPath, server.SearchPath:
+	if server.NeedsEngine(path) {
 		if err := rt.limiter.Take(caller, limits.Rate(traffic)); err != nil {
 			return err
 		}
 		return rt.forward(x, r, path)
+	}
+	switch server.Route(path) {
+	case server.ModelsPath, server.ModelPath:
+		return server.WriteModels(x, path, openai.NewModel(endpoint.Name, endpoint.CreationTimestamp.Time))
 	case server.OpenAPIPath:
 		return server.WriteOpenAPI(x)
 	case server.MetricsPath:

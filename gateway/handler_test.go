@@ -23,7 +23,7 @@ func TestARefusedCallerWakesNothingAndLearnsNothing(t *testing.T) {
 	inWorld(t, 1, func(t *testing.T, w *world) {
 		w.edit("zoo", func(e *v1alpha1.Endpoint) { e.Spec.Traffic.CORSOrigins = []string{app} })
 		for _, method := range []string{http.MethodPost, http.MethodGet, http.MethodOptions} {
-			for _, path := range []string{server.AnswerPath, server.MetricsPath, server.ReadyPath, server.OpenAPIPath, "/x", ""} {
+			for _, path := range []string{server.AnswerPath, server.MetricsPath, server.ReadyPath, server.OpenAPIPath, "/x", "/v1"} {
 				for _, origin := range []string{"", app, "https://stranger.example.org"} {
 					try := func(endpoint string) *httptest.ResponseRecorder {
 						return w.do(0, newRequest(method, endpoint+path), "Authorization", "Bearer bad", "Origin", origin, "Access-Control-Request-Method", "POST")
@@ -46,11 +46,33 @@ func TestARefusedCallerWakesNothingAndLearnsNothing(t *testing.T) {
 	})
 }
 
+func TestThePlaygroundNeedsNoCredentialAndTellsNothing(t *testing.T) {
+	inWorld(t, 1, func(t *testing.T, w *world) {
+		get := func(path string) *httptest.ResponseRecorder {
+			return w.do(0, newRequest(http.MethodGet, path), "Authorization", "")
+		}
+		page := get("/ns/zoo/")
+		require.Equal(t, http.StatusOK, page.Code)
+		require.Contains(t, page.Header().Get("Content-Security-Policy"), "default-src 'none'")
+		require.Equal(t, page, get("/absent/farm/"))
+		require.Equal(t, "zoo/", get("/ns/zoo").Header().Get("Location"))
+		require.Equal(t, get("/ns/zoo"), get("/absent/zoo"))
+		requireProblem(t, get("/ns/https:"), 404, "status.url")
+		requireProblem(t, w.do(0, newRequest(http.MethodPost, "/ns/zoo/")), 405, "GET")
+
+		models := get("/ns/zoo" + server.ModelsPath)
+		require.Equal(t, http.StatusUnauthorized, models.Code)
+		require.Equal(t, models, get("/ns/absent"+server.ModelsPath))
+		pass(time.Minute)
+		require.Zero(t, w.wakes)
+	})
+}
+
 func TestProbesAndScrapesWakeNothing(t *testing.T) {
 	inWorld(t, 1, func(t *testing.T, w *world) {
 		w.edit("farm", func(e *v1alpha1.Endpoint) { e.Status.Serving = nil })
 		get := func(path string) *httptest.ResponseRecorder { return w.do(0, newRequest(http.MethodGet, path)) }
-		for _, path := range []string{server.HealthPath, server.ReadyPath, server.OpenAPIPath, server.MetricsPath} {
+		for _, path := range []string{server.HealthPath, server.ReadyPath, server.OpenAPIPath, server.MetricsPath, server.ModelsPath, server.ModelsPath + "/zoo"} {
 			require.Equal(t, http.StatusOK, get("/ns/zoo"+path).Code, path)
 		}
 		require.Equal(t, http.StatusOK, w.do(0, newRequest(http.MethodGet, server.HealthPath), "Authorization", "").Code)

@@ -74,7 +74,7 @@ func newRouteMetrics(rt *route) *routeMetrics {
 }
 
 func (m *routeMetrics) request(path string, x *observe.Exchange) {
-	if path == server.AnswerPath || path == server.SearchPath {
+	if server.NeedsEngine(path) {
 		m.requests.WithLabelValues(strconv.Itoa(x.Status)).Inc()
 		m.durations.Observe(x.Elapsed().Seconds())
 	}

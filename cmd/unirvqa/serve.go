@@ -36,7 +36,7 @@ func serveCommand() *cobra.Command {
 	var f serveFlags
 	cmd := &cobra.Command{
 		Use:   "serve [-f MANIFESTS | --knowledge PATH... | --index DIR]",
-		Short: "Answer questions over HTTP",
+		Short: "Answer questions over HTTP, with a playground and OpenAI's API",
 		Example: `  unirvqa serve --knowledge notes/
   curl -F image=@cat.jpg -F question='What does it eat?' http://127.0.0.1:8080/v1/answer`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -109,6 +109,7 @@ func (f *serveFlags) run(ctx context.Context, stderr io.Writer) error {
 		scheme = "https"
 	}
 	fmt.Fprintf(stderr, "serving release %s at %s://%s\n", s.engine.Release(), scheme, l.Addr())
+	fmt.Fprintln(stderr, "open that address in a browser for the playground")
 	backend := server.NewLocal(s.engine, s.engine.Release(), s.settings, f.local)
 	for _, fd := range s.feeds {
 		fd.interval = cmp.Or(fd.interval, f.interval)
@@ -141,6 +142,7 @@ func (f *serveFlags) plan(log *slog.Logger) (func(context.Context, io.Writer) (*
 	if err != nil {
 		return nil, err
 	}
+	f.local.Name = e.Name
 	return e.open, e.setTraffic(log)
 }
 

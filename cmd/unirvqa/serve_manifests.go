@@ -14,6 +14,7 @@ import (
 	"unirvqa.io/unirvqa/api/v1alpha1"
 	"unirvqa.io/unirvqa/gateway/limits"
 	"unirvqa.io/unirvqa/runtime/answer"
+	"unirvqa.io/unirvqa/runtime/job"
 	"unirvqa.io/unirvqa/runtime/model"
 	"unirvqa.io/unirvqa/runtime/server/access"
 )
@@ -113,10 +114,12 @@ func (e *localEndpoint) open(ctx context.Context, stderr io.Writer) (*session, e
 
 func (e *localEndpoint) settings() (answer.Settings, error) {
 	f, r := e.flags, e.Spec.Retrieval
-	given := answer.Settings{Mode: answer.Mode(f.retrieval), TopK: f.topK, Threshold: &f.threshold}
+	given := answer.Settings{Mode: answer.Mode(f.retrieval), TopK: f.topK, Threshold: &f.threshold, MinConfidence: f.minConfidence, GroundedOnly: f.groundedOnly}
 	unlessGiven(f, "retrieval", &given.Mode, answer.Mode(r.Mode))
 	unlessGiven(f, "top-k", &given.TopK, int(r.TopK))
 	unlessGiven(f, "threshold", &given.Threshold, r.Threshold)
+	unlessGiven(f, "min-confidence", &given.MinConfidence, r.MinConfidence)
+	unlessGiven(f, "grounded-only", &given.GroundedOnly, r.GroundedOnly)
 	return given.Resolved()
 }
 
@@ -134,7 +137,7 @@ func (e *localEndpoint) openModel(ctx context.Context, stderr io.Writer) (*model
 		work := m.Spec.ToImport("")
 		unlessGiven(f, "precision", &f.options.Precision, work.Precision)
 		f.options.Progress = stderr
-		source := model.Source{Preset: work.Preset, Repo: work.Repo, Revision: work.Revision}
+		source := job.ModelSource(&work)
 		if files := m.Spec.Source.Files(); files != nil {
 			spec, _ := files.Spec("")
 			opts, err := e.access(e.set, files, stderr)

@@ -163,6 +163,26 @@ func TestServeTakesAnEndpointsSettings(t *testing.T) {
 	require.Equal(t, "429", status)
 }
 
+func TestServeDeclinesAsItsEndpointSays(t *testing.T) {
+	model, file := serveFixture(t)
+	strict := strings.NewReplacer("topK: 2", "minConfidence: 1, groundedOnly: true", "burst: 1", "burst: 9").Replace(serveManifests)
+	args := []string{"-f", file("zoo.yaml", strict), "--model", model, "--anonymous"}
+	url, _, err := startServe(t, args...)
+	require.NoError(t, err)
+	_, result := curlAnswer(t, url)
+	require.NotEmpty(t, result.Declined)
+	for _, looser := range []string{"minConfidence=0.5", "groundedOnly=false"} {
+		status, _ := curlAnswer(t, url, "-F", looser)
+		require.Equal(t, "400", status, looser)
+	}
+
+	url, _, err = startServe(t, append(args, "--min-confidence=0", "--grounded-only=false")...)
+	require.NoError(t, err)
+	status, result := curlAnswer(t, url)
+	require.Equal(t, "200", status)
+	require.Empty(t, result.Declined)
+}
+
 func TestServeRefusesBeforeItLoadsAModel(t *testing.T) {
 	_, file := serveFixture(t)
 	taken, err := net.Listen("tcp", "127.0.0.1:0")

@@ -121,6 +121,9 @@ func refuse(w http.ResponseWriter, r *http.Request, reason, detail string) error
 	return problem.New(http.StatusTooManyRequests, "%s", detail).RetryAfter(time.Second)
 }
 
+// Name takes the gateway's word.
+func (p *Pod) Name(r *http.Request) string { return r.Header.Get(protocol.EndpointHeader) }
+
 // Ready passes once a release is open.
 func (p *Pod) Ready() error {
 	if p.releases.count() > 0 {

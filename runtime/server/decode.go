@@ -32,13 +32,10 @@ var ErrQueryString = problem.New(http.StatusBadRequest, "fields go in the reques
 // decodeBody reads a multipart form or a JSON object into the struct at dst. A
 // field that dst lacks is an error: a misspelt setting must not pass unnoticed.
 func decodeBody(r *http.Request, dst any) error {
-	if r.ContentLength > queue.MaxBodyBytes {
-		return queue.TooLarge(queue.MaxBodyBytes)
+	body, err := limitBody(r)
+	if err != nil {
+		return err
 	}
-	if r.URL.RawQuery != "" {
-		return ErrQueryString
-	}
-	body := http.MaxBytesReader(nil, r.Body, queue.MaxBodyBytes)
 	mediaType, params, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
 	switch mediaType {
 	case "multipart/form-data":
@@ -46,11 +43,26 @@ func decodeBody(r *http.Request, dst any) error {
 			return invalid("the Content-Type has no boundary; leave that header to your HTTP client")
 		}
 		return decodeForm(body, params["boundary"], dst)
-	case "application/json":
-		return decodeJSON(body, dst)
+	case jsonType:
+		data, err := readJSON(body)
+		if err != nil {
+			return err
+		}
+		return decodeJSON(data, dst)
 	}
 	return problem.New(http.StatusUnsupportedMediaType,
 		"the Content-Type must be multipart/form-data (curl -F) or application/json (curl --json)")
+}
+
+// limitBody returns r's body, which must hold the whole request.
+func limitBody(r *http.Request) (io.Reader, error) {
+	if r.ContentLength > queue.MaxBodyBytes {
+		return nil, queue.TooLarge(queue.MaxBodyBytes)
+	}
+	if r.URL.RawQuery != "" {
+		return nil, ErrQueryString
+	}
+	return http.MaxBytesReader(nil, r.Body, queue.MaxBodyBytes), nil
 }
 
 // fieldsOf maps the JSON names of a struct's fields to pointers to them.
@@ -158,16 +170,20 @@ func wrongType(name string, t reflect.Type) error {
 	return invalid("%s must be a string", name)
 }
 
-func decodeJSON(body io.Reader, dst any) error {
+func readJSON(body io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(body)
 	if err != nil {
-		return queue.ReadError(err)
+		return nil, queue.ReadError(err)
 	}
 	if !utf8.Valid(data) {
-		return invalid("the JSON is not UTF-8") // encoding/json would replace the bytes, and so change the question
+		return nil, invalid("the JSON is not UTF-8") // encoding/json would replace the bytes, and so change the question
 	}
+	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+}
+
+func decodeJSON(data []byte, dst any) error {
 	// These are encoding/json's rules, without its copies of a photo's base64.
-	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), dst, jsonv1.DefaultOptionsV1(), json.RejectUnknownMembers(true))
+	err := json.Unmarshal(data, dst, jsonv1.DefaultOptionsV1(), json.RejectUnknownMembers(true))
 	if err == nil {
 		return nil
 	}

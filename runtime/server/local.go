@@ -20,6 +20,8 @@ const DefaultSlots = 4
 
 // LocalOptions say who may call a Local, and how much it takes on.
 type LocalOptions struct {
+	// Name is that of the Endpoint that is served, if one is.
+	Name string
 	// Keys, if not nil, are asked of every caller.
 	Keys *access.Keys
 	// Anonymous lets a server that has no keys answer under any host name.
@@ -79,7 +81,7 @@ func (l *Local) Authorize(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	switch r.URL.Path {
-	case HealthPath, ReadyPath, OpenAPIPath:
+	case HealthPath, ReadyPath, OpenAPIPath, PlaygroundPath:
 		return nil
 	}
 	caller, err := l.identify(r)
@@ -117,6 +119,9 @@ func (l *Local) Admit(_ http.ResponseWriter, r *http.Request) (Lease, error) {
 
 // Ready always passes: the engine is open before the server listens.
 func (l *Local) Ready() error { return nil }
+
+// Name is the same for every request.
+func (l *Local) Name(*http.Request) string { return l.opts.Name }
 
 // slottedEngine makes calls wait, first come first served, for a slot.
 type slottedEngine struct {

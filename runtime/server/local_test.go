@@ -42,7 +42,7 @@ func TestKeysRotateWithNoRestart(t *testing.T) {
 		refusal := s.do(anyQuestion())
 		requireProblem(t, refusal, 401, "Authorization: Bearer")
 		require.NotEmpty(t, refusal.Header().Get("WWW-Authenticate"))
-		for path, status := range map[string]int{HealthPath: 200, ReadyPath: 200, OpenAPIPath: 200, MetricsPath: 401} {
+		for path, status := range map[string]int{HealthPath: 200, ReadyPath: 200, OpenAPIPath: 200, PlaygroundPath: 200, MetricsPath: 401, ModelsPath: 401} {
 			require.Equal(t, status, s.do(get(path)).Code, path)
 		}
 		require.Equal(t, []int{200, 401}, statuses())

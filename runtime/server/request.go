@@ -54,19 +54,11 @@ func parseAnswer(r *http.Request, defaults answer.Settings) (answer.Request, err
 
 func (in *answerRequest) request(defaults answer.Settings) (answer.Request, error) {
 	settings, err := in.settings(defaults)
-	req := answer.Request{Image: in.Image, Settings: settings, Scope: answer.Scope{Subject: in.Subject, Filter: knowledge.Filter(in.Filter)}}
-	var questionErr, captionErr error
-	req.Question, questionErr = optionalText("question", in.Question)
-	req.Caption, captionErr = optionalText("caption", in.Caption)
-	return req, cmp.Or(questionErr, captionErr, err, req.Scope.Check())
-}
-
-// optionalText takes a blank text for none.
-func optionalText(what, text string) (string, error) {
-	if strings.TrimSpace(text) == "" {
-		return "", nil
+	req := answer.Request{
+		Image: in.Image, Question: strings.TrimSpace(in.Question), Caption: strings.TrimSpace(in.Caption), Settings: settings,
+		Scope: answer.Scope{Subject: in.Subject, Filter: knowledge.Filter(in.Filter)},
 	}
-	return text, answer.CheckText(what, text)
+	return req, cmp.Or(req.CheckWords(), err)
 }
 
 // settings lays the options over the server's settings. What the server

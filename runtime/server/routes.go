@@ -5,43 +5,64 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"unirvqa.io/unirvqa/runtime/server/problem"
 )
 
 // The API's paths.
 const (
-	AnswerPath  = "/v1/answer"
-	SearchPath  = "/v1/search"
-	HealthPath  = "/healthz"
-	ReadyPath   = "/readyz"
-	MetricsPath = "/metrics"
-	OpenAPIPath = "/openapi.json"
+	AnswerPath     = "/v1/answer"
+	SearchPath     = "/v1/search"
+	ChatPath       = "/v1/chat/completions"
+	ModelsPath     = "/v1/models"
+	ModelPath      = ModelsPath + "/{model}"
+	PlaygroundPath = "/"
+	HealthPath     = "/healthz"
+	ReadyPath      = "/readyz"
+	MetricsPath    = "/metrics"
+	OpenAPIPath    = "/openapi.json"
 )
 
 var methods = map[string]string{
-	AnswerPath:  http.MethodPost,
-	SearchPath:  http.MethodPost,
-	HealthPath:  http.MethodGet,
-	ReadyPath:   http.MethodGet,
-	MetricsPath: http.MethodGet,
-	OpenAPIPath: http.MethodGet,
+	AnswerPath:     http.MethodPost,
+	SearchPath:     http.MethodPost,
+	ChatPath:       http.MethodPost,
+	ModelsPath:     http.MethodGet,
+	ModelPath:      http.MethodGet,
+	PlaygroundPath: http.MethodGet,
+	HealthPath:     http.MethodGet,
+	ReadyPath:      http.MethodGet,
+	MetricsPath:    http.MethodGet,
+	OpenAPIPath:    http.MethodGet,
 }
 
-// Route returns path if it is one of the API's, and otherwise "other", so that
-// callers cannot put text in logs or labels.
+const jsonType = "application/json"
+
+// Route returns the one of the API's paths that path is, and otherwise "other",
+// so that callers cannot put text in logs or labels.
 func Route(path string) string {
-	if methods[path] == "" {
-		return "other"
+	switch {
+	case methods[path] != "":
+		return path
+	case strings.HasPrefix(path, ModelsPath+"/"):
+		return ModelPath
 	}
-	return path
+	return "other"
 }
+
+// IsQuestion reports whether path gives an answer.
+func IsQuestion(path string) bool { return path == AnswerPath || path == ChatPath }
+
+// NeedsEngine reports whether path gives an answer or searches.
+func NeedsEngine(path string) bool { return methods[path] == http.MethodPost }
 
 // CheckRoute returns a problem unless the API has path and r uses its method.
 func CheckRoute(w http.ResponseWriter, r *http.Request, path string) error {
-	method := methods[path]
+	method := methods[Route(path)]
 	if method == "" {
-		return problem.New(http.StatusNotFound, "there is no such path; questions go by POST to %s, and %s lists the rest", AnswerPath, OpenAPIPath)
+		return problem.New(http.StatusNotFound, "there is no such path as %.60q; questions go by POST to %s or %s, and %s lists the rest",
+			path, AnswerPath, ChatPath, OpenAPIPath)
 	}
 	return problem.CheckMethod(w, r, method)
 }
@@ -53,13 +74,29 @@ func WriteOK(w http.ResponseWriter) error {
 
 // WriteJSON replies with v. After an error nothing has been written.
 func WriteJSON(w http.ResponseWriter, v any) error {
+	reply, err := jsonContent(v)
+	if err == nil {
+		reply.write(w)
+	}
+	return err
+}
+
+// content is a whole reply.
+type content struct {
+	mediaType string
+	body      []byte
+}
+
+func jsonContent(v any) (content, error) {
 	body, err := json.Marshal(v)
 	if err != nil {
-		return fmt.Errorf("encoding the reply: %w", err)
+		return content{}, fmt.Errorf("encoding the reply: %w", err)
 	}
-	body = append(body, '\n')
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-	_, _ = w.Write(body) // fails only if the caller has gone
-	return nil
+	return content{jsonType, append(body, '\n')}, nil
+}
+
+func (c content) write(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", c.mediaType)
+	w.Header().Set("Content-Length", strconv.Itoa(len(c.body)))
+	_, _ = w.Write(c.body) // fails only if the caller has gone
 }

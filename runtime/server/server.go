@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -15,6 +16,8 @@ import (
 	"unirvqa.io/unirvqa/runtime/answer"
 	"unirvqa.io/unirvqa/runtime/photo"
 	"unirvqa.io/unirvqa/runtime/server/observe"
+	"unirvqa.io/unirvqa/runtime/server/openai"
+	"unirvqa.io/unirvqa/runtime/server/playground"
 	"unirvqa.io/unirvqa/runtime/server/problem"
 )
 
@@ -45,6 +48,8 @@ type Backend interface {
 	Admit(w http.ResponseWriter, r *http.Request) (Lease, error)
 	// Ready says why no request can be answered yet, or returns nil.
 	Ready() error
+	// Name is that of the Endpoint that r is for, or empty if there is none.
+	Name(r *http.Request) string
 }
 
 // Server is the API's http.Handler.
@@ -53,6 +58,7 @@ type Server struct {
 	log     *slog.Logger
 	metrics *metrics
 	scrape  http.Handler
+	started time.Time
 }
 
 // New returns a server that adds its metrics to registry and serves them.
@@ -62,6 +68,7 @@ func New(backend Backend, registry *prometheus.Registry, log *slog.Logger) *Serv
 		log:     log,
 		metrics: newMetrics(registry),
 		scrape:  promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		started: time.Now(),
 	}
 }
 
@@ -71,17 +78,24 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) handle(x *observe.Exchange, r *http.Request) error {
+	ChooseErrors(x, r.URL.Path)
 	if err := s.backend.Authorize(x, r); err != nil || x.Status != 0 {
 		return err
 	}
 	if err := CheckRoute(x, r, r.URL.Path); err != nil {
 		return err
 	}
-	switch r.URL.Path {
+	switch Route(r.URL.Path) {
 	case AnswerPath:
 		return s.work(x, r, s.answer)
 	case SearchPath:
 		return s.work(x, r, search)
+	case ChatPath:
+		return s.work(x, r, s.chat)
+	case ModelsPath, ModelPath:
+		return WriteModels(x, r.URL.Path, s.model(r))
+	case PlaygroundPath:
+		return playground.Write(x)
 	case MetricsPath:
 		s.scrape.ServeHTTP(x, r)
 		return nil
@@ -95,11 +109,15 @@ func (s *Server) handle(x *observe.Exchange, r *http.Request) error {
 	return WriteOK(x)
 }
 
-func (s *Server) work(x *observe.Exchange, r *http.Request, run func(*http.Request, Lease) (any, error)) error {
-	reply, err := func() (any, error) {
+func (s *Server) model(r *http.Request) openai.Model {
+	return openai.NewModel(s.backend.Name(r), s.started)
+}
+
+func (s *Server) work(x *observe.Exchange, r *http.Request, run func(*http.Request, Lease) (content, error)) error {
+	reply, err := func() (content, error) {
 		lease, err := s.backend.Admit(x, r)
 		if err != nil {
-			return nil, err
+			return content{}, err
 		}
 		defer lease.Done()
 		s.metrics.running.Inc()
@@ -110,34 +128,43 @@ func (s *Server) work(x *observe.Exchange, r *http.Request, run func(*http.Reque
 	if err != nil {
 		return blame(err)
 	}
-	return WriteJSON(x, reply)
+	reply.write(x)
+	return nil
 }
 
-func (s *Server) answer(r *http.Request, lease Lease) (any, error) {
+func (s *Server) answer(r *http.Request, lease Lease) (content, error) {
 	req, err := parseAnswer(r, lease.Settings)
 	if err != nil {
-		return nil, err
+		return content{}, err
 	}
-	result, err := lease.Engine.Answer(r.Context(), req)
+	result, err := s.ask(r.Context(), lease, req)
+	if err != nil {
+		return content{}, err
+	}
+	return jsonContent(result)
+}
+
+func (s *Server) ask(ctx context.Context, lease Lease, req answer.Request) (*answer.Result, error) {
+	result, err := lease.Engine.Answer(ctx, req)
 	if err != nil {
 		return nil, err
 	}
 	result.Release = lease.Release
-	s.metrics.answer(r.Context(), result)
+	s.metrics.answer(ctx, result)
 	return result, nil
 }
 
-func search(r *http.Request, lease Lease) (any, error) {
+func search(r *http.Request, lease Lease) (content, error) {
 	req, err := parseSearch(r)
 	if err != nil {
-		return nil, err
+		return content{}, err
 	}
 	result, err := lease.Engine.Search(r.Context(), req)
 	if err != nil {
-		return nil, err
+		return content{}, err
 	}
 	result.Release = lease.Release
-	return result, nil
+	return jsonContent(result)
 }
 
 // blame gives the caller's mistakes their status.

@@ -147,7 +147,7 @@ func TestEachMistakeGetsAProblemThatNamesIt(t *testing.T) {
 		{400, "k is 1001", postJSON(SearchPath, `{"query": "food", "k": 1001}`)},
 		{400, "exact must be true or false", postForm(SearchPath, "query", "food", "exact", "very")},
 		{405, "takes POST", get(AnswerPath)},
-		{404, AnswerPath, get("/")},
+		{404, AnswerPath, get("/answer")},
 	} {
 		t.Run(c.detail, func(t *testing.T) { requireProblem(t, s.do(c.r), c.status, c.detail) })
 	}
@@ -170,7 +170,7 @@ func TestOpenAPIDescribesWhatIsServed(t *testing.T) {
 	for path, method := range methods {
 		require.Contains(t, paths[path], strings.ToLower(method))
 		if method == http.MethodGet {
-			require.Equal(t, http.StatusOK, s.do(get(path)).Code, path)
+			require.Equal(t, http.StatusOK, s.do(get(strings.Replace(path, "{model}", "unirvqa", 1))).Code, path)
 		}
 	}
 

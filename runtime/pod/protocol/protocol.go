@@ -15,6 +15,8 @@ const MaxReleases = 2
 const (
 	// ReleaseHeader, on a request, names the release that must answer it.
 	ReleaseHeader = "Unirvqa-Release"
+	// EndpointHeader, on a request, names the Endpoint that it was sent to.
+	EndpointHeader = "Unirvqa-Endpoint"
 	// RefusedHeader, on a reply, says that the pod did no work and that the
 	// request may go elsewhere. Its value is one of the reasons below.
 	RefusedHeader = "Unirvqa-Refused"

@@ -40,6 +40,8 @@ type Exchange struct {
 	http.ResponseWriter
 	// Status is that of the reply, once it has begun.
 	Status int
+	// WriteError replies with the handler's error, by default as a problem.
+	WriteError func(http.ResponseWriter, error)
 
 	start time.Time
 	notes []slog.Attr
@@ -82,12 +84,12 @@ func Request(w http.ResponseWriter, r *http.Request, route string, log *slog.Log
 
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
-	x := &Exchange{ResponseWriter: w, start: time.Now()}
+	x := &Exchange{ResponseWriter: w, WriteError: problem.Write, start: time.Now()}
 	if err := rescue(x, r.WithContext(ctx), log, handle); err != nil {
 		if ctx.Err() != nil {
 			err = context.Canceled // however the work reported its interruption
 		}
-		problem.Write(x, err)
+		x.WriteError(x, err)
 		// Other details may quote the request.
 		if x.Status >= http.StatusInternalServerError {
 			x.Note("error", err.Error())

@@ -26,7 +26,8 @@ type Problem struct {
 	Status int    `json:"status"`
 	Detail string `json:"detail"`
 
-	retryAfter time.Duration
+	retryAfter  time.Duration
+	param, code string
 }
 
 // maxDetail bounds the characters of a detail, which may quote a request.
@@ -48,6 +49,16 @@ func (p *Problem) RetryAfter(d time.Duration) *Problem {
 	return p
 }
 
+// About names the parameter at fault and the kind of fault, for the shapes of
+// error that have a place for them.
+func (p *Problem) About(param, code string) *Problem {
+	p.param, p.code = param, code
+	return p
+}
+
+// Cause returns what About was given.
+func (p *Problem) Cause() (param, code string) { return p.param, p.code }
+
 func (p *Problem) Error() string { return p.Detail }
 
 // From returns the problem in err's chain. Any other error is the server's
@@ -65,14 +76,19 @@ func From(err error) *Problem {
 // Write replies with err as a problem.
 func Write(w http.ResponseWriter, err error) {
 	p := From(err)
+	p.WriteAs(w, ContentType, p)
+}
+
+// WriteAs replies with p's status and headers, and with shape as the JSON body.
+func (p *Problem) WriteAs(w http.ResponseWriter, contentType string, shape any) {
 	if p.retryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(p.retryAfter.Seconds()))))
 	}
 	if p.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="unirvqa"`)
 	}
-	w.Header().Set("Content-Type", ContentType)
-	body, _ := json.Marshal(p) // text and numbers always encode
+	w.Header().Set("Content-Type", contentType)
+	body, _ := json.Marshal(shape) // text and numbers always encode
 	body = append(body, '\n')
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.WriteHeader(p.Status)
