@@ -180,3 +180,21 @@ metadata:
   labels: {rbac.authorization.k8s.io/aggregate-to-edit: "true"}
 rules:
   - {apiGroups: [unirvqa.io], resources: [endpoints/answer], verbs: [create]}
+---
+# No pod runs as this. `kubectl unirvqa` calls with its token for an administrator whose kubeconfig has none.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: unirvqa-caller
+  namespace: unirvqa-system
+  labels:
+    app.kubernetes.io/name: unirvqa
+    app.kubernetes.io/component: caller
+automountServiceAccountToken: false
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: unirvqa-caller-account}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: unirvqa-caller}
+subjects:
+  - {kind: ServiceAccount, name: unirvqa-caller, namespace: unirvqa-system}

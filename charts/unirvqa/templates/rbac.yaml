@@ -138,3 +138,23 @@ metadata:
   labels: {rbac.authorization.k8s.io/aggregate-to-edit: "true"}
 rules:
   - {apiGroups: [unirvqa.io], resources: [endpoints/answer], verbs: [create]}
+---
+# No pod runs as this. `kubectl unirvqa` calls with its token for an administrator whose kubeconfig has none.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "metadata" (list . "caller") | nindent 2 }}
+automountServiceAccountToken: false
+{{- range .Values.namespaces }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: unirvqa-caller-account, namespace: {{ quote . }}}
+{{ include "binding" (list $ "caller" "ClusterRole" "") }}
+{{- else }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: unirvqa-caller-account}
+{{ include "binding" (list $ "caller" "ClusterRole" "") }}
+{{- end }}
