@@ -86,6 +86,13 @@ inPage("it compares the modes on a real engine, and declines when told to", asyn
   assert.match(await ask(page, "What does it eat?"), /groundedOnly with the retrieval mode never/);
 });
 
+inPage("with no question it shows the record, once", async (page) => {
+  await page.getByText("More options").click();
+  await page.getByLabel("Subject").fill("Raccoon");
+  assert.match(await ask(page, "", PHOTO), /eats crayfish.*Riverbank House/s);
+  assert.equal(await page.locator(".support").count(), 0);
+});
+
 inPage("hostile text stays text, and fits a phone", async (page) => {
   assert.equal(await ask(page, "hostile", PHOTO), HOSTILE);
   assert.equal((await texts(page, ".passages .text"))[1], HOSTILE + "W".repeat(500));

@@ -37,7 +37,7 @@ function ask(modes) {
   }
   const asked = inquiry;
   if (modes.length > 1) asked.runs.delete("");
-  asked.shown = modes.includes(form.retrieval.value) ? form.retrieval.value : modes[0];
+  form.retrieval.value = asked.shown = modes.includes(form.retrieval.value) ? form.retrieval.value : modes[0];
   for (const mode of modes) {
     if (asked.runs.get(mode)?.waiting) continue;
     const run = { waiting: true };
@@ -114,7 +114,7 @@ function showRun(mode) {
   const button = h("button.run", { type: "button", "data-mode": mode, "aria-pressed": mode === inquiry.shown },
     h("span.mode", MODES[mode]),
     h("b", { dir: "auto" }, result ? result.answer || "No answer" : waiting ? "…" : "Failed"),
-    result && [basis(result), h("span.note", `${percent(result.confidence)} · ${duration(result.timings.total)}`)]);
+    result && [basis(result), h("span.note", !result.declined && `${percent(result.confidence)} · `, duration(result.timings.total))]);
   button.addEventListener("click", () => {
     form.retrieval.value = inquiry.shown = mode;
     render();

@@ -6,6 +6,8 @@ const MAX_SIDE = 1024;
 const SMALL_BYTES = 300e3;
 const SERVER_TYPES = ["image/jpeg", "image/png", "image/webp", "image/gif"];
 
+const isTouch = () => matchMedia("(pointer: coarse)").matches;
+
 // shrink returns the file to send, and a note on it. One that the browser cannot
 // read goes as it is: the server reads TIFF, and says what to do with the rest.
 async function shrink(file) {
@@ -79,7 +81,7 @@ async function takePhoto() {
     return;
   }
   // A phone's own camera app is better, and plain HTTP gets no stream.
-  if (matchMedia("(pointer: coarse)").matches || !navigator.mediaDevices) return $("capture").click();
+  if (isTouch() || !navigator.mediaDevices) return $("capture").click();
   try {
     const stream = await navigator.mediaDevices.getUserMedia({ video: { width: { ideal: 1280 }, facingMode: "environment" } });
     closeCamera();
@@ -96,6 +98,7 @@ function closeCamera() {
   showStage();
 }
 
+if (isTouch()) $("hint").textContent = "Tap to add a photo";
 $("choose").addEventListener("click", () => $("file").click());
 $("stage").addEventListener("click", () => ($("viewfinder").srcObject ? takePhoto() : $("file").click()));
 $("take").addEventListener("click", takePhoto);
@@ -110,9 +113,11 @@ for (const input of [$("file"), $("capture")]) {
   });
 }
 document.addEventListener("paste", (event) => {
-  if (event.clipboardData.files.length === 0) return;
+  const { files, types } = event.clipboardData;
+  // Text from a word processor comes with a picture of itself.
+  if (files.length === 0 || (types.includes("text/plain") && types.includes("text/html"))) return;
   event.preventDefault();
-  setPhoto(event.clipboardData.files[0]);
+  setPhoto(files[0]);
 });
 document.addEventListener("dragover", (event) => {
   event.preventDefault();

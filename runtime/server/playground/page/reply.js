@@ -26,11 +26,14 @@ function showAnswer(result) {
   const { support } = result;
   const passage = result.passages.find((p) => p.id === support?.passage);
   const long = result.declined || result.form !== "short";
-  const repeats = long && support?.text === result.answer;
+  // A passage or a record holds its own support, which is then marked in place.
+  const at = long && support ? result.answer.indexOf(support.text) : -1;
+  const quote = support && marked(support.text, support.marks);
+  const said = at < 0 ? result.declined || result.answer : [result.answer.slice(0, at), quote, result.answer.slice(at + support.text.length)];
   return h("section.panel.answer",
-    h("div.verdict", basis(result), h("span.confidence", bar(0, result.confidence), `${percent(result.confidence)} confident`)),
-    h(long ? "p.said.long" : "p.said", { dir: "auto" }, result.declined || (repeats ? marked(support.text, support.marks) : result.answer)),
-    support && !repeats && h("blockquote.support", { dir: "auto" }, marked(support.text, support.marks)),
+    h("div.verdict", basis(result), !result.declined && h("span.confidence", bar(0, result.confidence), `${percent(result.confidence)} confident`)),
+    h(long ? "p.said.long" : "p.said", { dir: "auto" }, said),
+    quote && at < 0 && h("blockquote.support", { dir: "auto" }, quote),
     passage && h("p.note", origin(passage)));
 }
 
@@ -58,7 +61,7 @@ function showMatch(match) {
 }
 
 function showTimings({ timings, release }) {
-  const stages = Object.keys(STAGES).filter((stage) => timings[stage] > 0);
+  const stages = Object.keys(STAGES).filter((stage) => timings[stage] >= 0.05);
   const whole = Math.max(timings.total, stages.reduce((sum, stage) => sum + timings[stage], 0));
   let at = 0;
   const row = (name, track, ms) => h("tr", h("th", { scope: "row" }, name), h("td.track", track), h("td", duration(ms)));
