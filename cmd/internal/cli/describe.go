@@ -50,7 +50,7 @@ func describeSupport(w io.Writer, r *answer.Result) {
 		return
 	}
 	fmt.Fprintln(w)
-	if s.Text != r.Answer {
+	if r.Form != answer.WholePassage && r.Form != answer.Record { // those are quotations themselves
 		var text strings.Builder
 		for _, piece := range cite.Pieces(s.Text, s.Marks) {
 			if piece.Marked {
