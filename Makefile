@@ -6,8 +6,9 @@ DATA ?= ../shared/data
 help: ## List the targets
 	@grep -h -E '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
 
-build: ## Build bin/unirvqa
-	go build -o bin/unirvqa ./cmd/unirvqa
+build: ## Build bin/unirvqa and the kubectl plugin
+	go build -o bin/ ./cmd/unirvqa ./cmd/kubectl-unirvqa
+	ln -sf kubectl-unirvqa bin/kubectl_complete-unirvqa
 
 demo: build ## Fetch the model (3.8 GB, once) and answer a question about a photo
 	bin/unirvqa ask examples/zoo/photos/raccoon.jpg "What does this animal eat?" --knowledge examples/zoo/knowledge

@@ -14,6 +14,7 @@ programs=(./cmd/unirvqa ./cmd/kubectl-unirvqa)
 rm -rf "$out"
 env -u GOOS -u GOARCH -u CC go run ./hack/onnxruntime -os "$os" -arch "$arch" "$out"
 go build -ldflags '-s -w' -o "$out/bin/" "${programs[@]}"
+ln -s kubectl-unirvqa "$out/bin/kubectl_complete-unirvqa"
 git ls-files -z LICENSE ':(glob)*.md' docs examples config charts/unirvqa ':!*.go' | tar -c --null -T - | tar -x -C "$out"
 hack/licences.sh "$out" "${programs[@]}"
 

@@ -74,7 +74,7 @@ func TestACloneAndItsArchiveAnswer(t *testing.T) {
 	assert.Contains(t, run(t, unpacked, bare, "bin/kubectl-unirvqa", "--help"), "rollback")
 
 	for _, file := range []string{
-		"LICENSE", "README.md", "docs/cli.md", "config/install.yaml", "share/doc/go/LICENSE",
+		"bin/kubectl_complete-unirvqa", "LICENSE", "README.md", "docs/cli.md", "config/install.yaml", "share/doc/go/LICENSE",
 		"share/doc/onnxruntime/ThirdPartyNotices.txt", "share/doc/github.com/dgraph-io/badger/v4/LICENSE",
 	} {
 		assert.FileExists(t, filepath.Join(unpacked, file))

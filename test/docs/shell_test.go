@@ -46,7 +46,7 @@ func newWorkshop(t *testing.T) *workshop {
 		require.NoError(t, err, args)
 		return strings.TrimSpace(string(out))
 	}
-	output("go", "build", "-o", w.bin, "./cmd/...unirvqa")
+	output("go", "build", "-o", w.bin, "./cmd/unirvqa", "./cmd/kubectl-unirvqa")
 	onnxRuntime, err := library.Path(t.Context(), false, t.Output())
 	require.NoError(t, err)
 
