@@ -27,6 +27,8 @@ function inPage(name, run, { url = LOCAL, ...options } = {}) {
     page.on("request", (request) => {
       if (![url, `${url}/`, `${url}/v1/answer`].includes(request.url()) && !/^(blob|data):/.test(request.url())) faults.push(request.url());
     });
+    // Playwright starts to catch file choosers some time after their first listener, so a later one could miss a key press.
+    page.on("filechooser", () => {});
     await page.goto(url);
     await run(page, faults);
     await context.close();
