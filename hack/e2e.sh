@@ -24,6 +24,8 @@ if [ -n "$build" ]; then
 fi
 for tool in minio registry; do hack/tool.sh $tool >/dev/null; done
 go test -c -tags e2e -vet off -ldflags '-s -w' -o "$work/e2e.test" ./test/e2e
+go build -o "$work/" ./cmd/kubectl-unirvqa
+export PATH=$work:$PATH
 (cd test/e2e && "$work/e2e.test" -fetch "$@")
 
 exec 9>"$K8S_BASE/lock"

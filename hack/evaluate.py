@@ -14,6 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 WORK = ROOT / "bin" / "evaluate"
+FIGURES = ("exactMatch", "tokenF1", "prr", "retrievalRate", "calibrationError")
 KNOWLEDGE = {"entities": "articles", "fvqa": "fvqa-facts.jsonl", "okvqa": "fvqa-facts.jsonl"}
 
 
@@ -29,7 +30,7 @@ def evaluate(data: Path, name: str, precision: str, retrieval: str = "adaptive")
     command = [str(ROOT / "bin" / "unirvqa"), "eval", str(data / "questions" / f"{name}-test.jsonl"), "--json"]
     command += [f"{flag}={value}" for flag, value in options.items()]
     report: dict[str, float] = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    figures = "  ".join(f"{key} {report[key]:.3f}" for key in ("exactMatch", "tokenF1", "prr", "retrievalRate"))
+    figures = "  ".join(f"{key} {report[key]:.3f}" for key in FIGURES)
     print(f"{name:9}{precision:5}{retrieval:9}{report['questions']:4} questions  {figures}", flush=True)
     return report
 
@@ -43,11 +44,15 @@ def main(data: Path, *, with_fp32: bool) -> int:
     int8 = {name: evaluate(data, name, "int8") for name in KNOWLEDGE}
     never = evaluate(data, "okvqa", "int8", "never")
     floors = [
-        ("fvqa-test exact match", int8["fvqa"]["exactMatch"], 0.60),
-        ("entities-test exact match", int8["entities"]["exactMatch"], 0.38),
-        ("okvqa-test, adaptive less never", int8["okvqa"]["exactMatch"] - never["exactMatch"], -0.02),
+        ("fvqa-test exact match", int8["fvqa"]["exactMatch"], 0.72),
+        ("fvqa-test, share that skips retrieval", 1 - int8["fvqa"]["retrievalRate"], 0.25),
+        ("entities-test exact match", int8["entities"]["exactMatch"], 0.48),
+        ("okvqa-test, adaptive less never", int8["okvqa"]["exactMatch"] - never["exactMatch"], -0.01),
     ]
     checks = [(f"{name}: {value:.3f} (target: at least {floor})", value >= floor) for name, value, floor in floors]
+    for name, report in int8.items():
+        error = report["calibrationError"]
+        checks.append((f"{name}-test calibration error: {error:.3f} (target: under 0.1)", error < 0.1))
     if with_fp32:
         low, full = overall(list(int8.values())), overall([evaluate(data, name, "fp32") for name in KNOWLEDGE])
         checks.append(

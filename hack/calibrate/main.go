@@ -36,6 +36,7 @@ var (
 	override = flag.String("with", "{}", `"prompts" and "calibration" to start from, as JSON`)
 	only     = flag.String("sets", "", "a pattern for the names of the sets to use")
 	rounds   = flag.Int("rounds", 2, "passes over the constants; 0 only scores")
+	tuned    = flag.String("fit", "", "a pattern for the names of the constants to fit")
 	verbose  = flag.Bool("v", false, "print each wrong reply")
 )
 
@@ -108,44 +109,58 @@ type fit struct {
 
 func (f fit) run(ctx context.Context) error {
 	// Always comes first: it fills the memo while each photo is still encoded.
-	for _, mode := range []answer.Mode{answer.Always, answer.Never} {
-		if _, err := f.objective(ctx, mode, true); err != nil {
+	var best float64
+	for _, mode := range []answer.Mode{answer.Always, answer.Never, answer.Adaptive} {
+		if *rounds == 0 && mode != answer.Adaptive {
+			continue
+		}
+		var err error
+		if best, err = f.objective(ctx, mode, true); err != nil {
 			return err
 		}
 	}
-	best, err := f.objective(ctx, answer.Adaptive, *rounds > 0)
-	if err != nil {
-		return err
+	if *rounds == 0 {
+		return nil
 	}
 	c := &f.memo.manifest.Calibration
 	// The grids are coarse on purpose: the sets are small.
 	grids := []struct {
+		name     string
 		constant *float64
 		values   []float64
 	}{
-		{&c.LinkFloor, []float64{0, 0.5, 1, 1.5, 2}},
-		{&c.NamedLinkFloor, []float64{-8, -6, -4}},
-		{&c.Unlinked.Midpoint, []float64{0.4, 0.45, 0.5, 0.55, 0.6}},
-		{&c.Unlinked.GuessWeight, []float64{0.35, 0.5, 0.7, 1}},
-		{&c.Unlinked.Slope, []float64{12, 16, 24, 32}},
-		{&c.WordBonus, []float64{0, 0.05, 0.1, 0.15, 0.2}},
-		{&c.Linked.Midpoint, []float64{0.6, 0.64, 0.68, 0.72, 0.76}},
-		{&c.Linked.GuessWeight, []float64{0.1, 0.25, 0.5, 1}},
-		{&c.Linked.Slope, []float64{16, 24, 32, 48}},
-		{&c.Sharpness, []float64{8, 16, 32, 48}},
-		{&c.ForeignPenalty, []float64{0.1, 0.15, 0.2, 0.3}},
-		{&c.UnquotedWeight, []float64{0.1, 0.25, 0.5, 1}},
-		{&c.ClosedWeight, []float64{0.3, 0.5, 0.7}},
-		{&c.Threshold, []float64{0.5, 0.6, 0.7}}, // any higher, and nearly every question retrieves
+		{"LinkFloor", &c.LinkFloor, []float64{0, 0.5, 1, 1.5, 2}},
+		{"NamedLinkFloor", &c.NamedLinkFloor, []float64{-8, -6, -4}},
+		{"QuestionBonus", &c.QuestionBonus, []float64{0, 2, 4, 6}},
+		{"SceneWeight", &c.SceneWeight, []float64{0.05, 0.25, 1}},
+		{"Unlinked.Midpoint", &c.Unlinked.Midpoint, []float64{0.4, 0.45, 0.5, 0.55, 0.6}},
+		{"Unlinked.GuessWeight", &c.Unlinked.GuessWeight, []float64{0.35, 0.5, 0.7, 1}},
+		{"Unlinked.Slope", &c.Unlinked.Slope, []float64{12, 16, 24, 32}},
+		{"WordBonus", &c.WordBonus, []float64{0, 0.05, 0.1, 0.15, 0.2}},
+		{"Linked.Midpoint", &c.Linked.Midpoint, []float64{0.56, 0.6, 0.64, 0.68, 0.72, 0.76}},
+		{"Linked.GuessWeight", &c.Linked.GuessWeight, []float64{0.1, 0.25, 0.5, 1}},
+		{"Linked.Slope", &c.Linked.Slope, []float64{16, 24, 32, 48}},
+		{"Sharpness", &c.Sharpness, []float64{8, 16, 32, 48}},
+		{"ForeignPenalty", &c.ForeignPenalty, []float64{0.1, 0.15, 0.2, 0.3}},
+		{"UnquotedWeight", &c.UnquotedWeight, []float64{0.1, 0.25, 0.5, 1}},
+		{"ClosedWeight", &c.ClosedWeight, []float64{0.3, 0.5, 0.7}},
+	}
+	wanted, err := regexp.Compile(*tuned)
+	if err != nil {
+		return err
 	}
 	for range *rounds {
 		for _, g := range grids {
+			if !wanted.MatchString(g.name) {
+				continue
+			}
 			chosen := *g.constant
 			for _, *g.constant = range g.values {
 				value, err := f.objective(ctx, answer.Adaptive, false)
 				if err != nil {
 					return err
 				}
+				fmt.Printf("%s %v: %.3f\n", g.name, *g.constant, value)
 				if value > best {
 					best, chosen = value, *g.constant
 				}
@@ -177,7 +192,8 @@ func (f fit) objective(ctx context.Context, mode answer.Mode, report bool) (floa
 		}
 		total += s.weight * (right - retrievalCost*r.RetrievalRate)
 		if report {
-			fmt.Printf("%-9s%-16s %4d questions  right %.3f  retrieved %.2f  PRR %.2f\n", mode, s.name, r.Questions, right, r.RetrievalRate, r.PRR)
+			fmt.Printf("%-9s%-16s %4d questions  right %.3f  retrieved %.2f  PRR %.2f  calibration error %.3f\n",
+				mode, s.name, r.Questions, right, r.RetrievalRate, r.PRR, *r.CalibrationError)
 		}
 	}
 	return total, nil

@@ -55,7 +55,9 @@ func trainingSets(data, scratch string) ([]set, error) {
 		for line := range strings.Lines(string(table)) {
 			f := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
 			if f[0] == knowledge && (f[3] != "") == answered {
-				questions = append(questions, eval.Question{ID: f[1], Image: filepath.Join(data, "photos", f[1]), Question: f[2], Answers: strings.Split(f[3], ";")})
+				q := eval.Question{ID: f[1], Image: filepath.Join(data, "photos", f[1]), Question: f[2], Answers: strings.Split(f[3], ";")}
+				q.Subject = strings.Join(f[4:], "")
+				questions = append(questions, q)
 			}
 		}
 		return questions
@@ -72,7 +74,8 @@ func trainingSets(data, scratch string) ([]set, error) {
 		{"notes-scene", notes, 0.1, own("notes", false), keptGuess},
 		{"handbook", handbook, 0.2, own("handbook", true), exactMatch},
 		{"handbook-absent", handbook, 0.1, own("handbook", false), absentSubject},
-		{"articles", articles, 0.5, own("articles", true), exactMatch},
+		{"articles", articles, 1, own("articles", true), exactMatch},
+		{"articles-named", articles, 0.3, own("named", true), exactMatch},
 		{"articles-link", articles, 0.3, own("title", true), rightSubject},
 		{"articles-absent", articles, 0.3, own("articles", false), absentSubject},
 	}, linking...), nil

@@ -13,6 +13,8 @@ type ballot struct {
 	key func(string) string
 	// backs, if set, says whether a passage is evidence for its own reading.
 	backs func(h hit, reading string) bool
+	// readPower turns the votes of readings into a chance.
+	readPower float64
 }
 
 type candidate struct {
@@ -29,14 +31,17 @@ type candidate struct {
 func (c candidate) votes() float64 { return c.prior + c.read }
 
 // confidence is the chance that the guess or the readings are right.
-func (b *ballot) confidence(c candidate, _ float64) float64 { return 1 - (1-c.guessed)*(1-c.read) }
+func (b *ballot) confidence(c candidate) float64 {
+	return 1 - (1-c.guessed)*(1-math.Pow(c.read, b.readPower))
+}
 
 // grounded says that readings gave a good part of the votes. A guess that a
 // passage of no relevance merely echoes is still a guess.
 func (c candidate) grounded() bool { return c.support != nil && c.read > c.prior/2 }
 
-func newBallot(guess Guess, weight float64, key func(string) string) *ballot {
-	return &ballot{key: key, candidates: []candidate{{text: guess.Answer, stem: key(guess.Answer), guessed: guess.Confidence, prior: weight * guess.Confidence}}}
+// newBallot gives the guess its votes.
+func newBallot(guess Guess, votes float64, key func(string) string) *ballot {
+	return &ballot{key: key, readPower: 1, candidates: []candidate{{text: guess.Answer, stem: key(guess.Answer), guessed: guess.Confidence, prior: votes}}}
 }
 
 // withoutGuess takes the guess's vote away, and has no answer win unless one gets more than least.
@@ -45,7 +50,7 @@ func (b *ballot) withoutGuess(least float64) {
 	b.candidates = slices.Insert(b.candidates, 0, candidate{prior: least})
 }
 
-func (b *ballot) add(reading quotation, weight, probability float64, from hit) {
+func (b *ballot) add(reading quotation, joint float64, from hit) {
 	text, stem := reading.text, b.key(reading.text)
 	if text == "" || stem == b.key("unanswerable") { // Flan's word for a passage without the answer
 		return
@@ -55,7 +60,6 @@ func (b *ballot) add(reading quotation, weight, probability float64, from hit) {
 		i, b.candidates = len(b.candidates), append(b.candidates, candidate{text: text, stem: stem})
 	}
 	c := &b.candidates[i]
-	joint := weight * probability
 	if c.read += joint; joint > c.supported && (b.backs == nil || b.backs(from, text)) {
 		c.support, c.supported = reading.support(from), joint
 	}

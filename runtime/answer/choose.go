@@ -13,7 +13,7 @@ const leastAlone = 0.1
 // outcome, and puts the winner in result.
 func (q *Inquiry) choose(ctx context.Context, hits []hit, groundedOnly bool, result *Result) error {
 	votes, weights := q.method.(reader).poll(*q.subject, hits, result.Guess)
-	if q.form == WholePassage && giveBest(hits, weights, result) {
+	if q.form == WholePassage && giveBest(q.question, hits, weights, result) {
 		return nil
 	}
 	if groundedOnly {
@@ -28,28 +28,30 @@ func (q *Inquiry) choose(ctx context.Context, hits []hit, groundedOnly bool, res
 		if weights[i] == 0 || n > 0 && votes.margin() > unread {
 			break
 		}
-		reading, err := q.read(ctx, hits[i])
+		reading, err := q.read(ctx, hits[i], groundedOnly)
 		if err != nil {
 			return err
 		}
+		if unread -= weights[i]; reading.Text == "" {
+			continue
+		}
 		quoted := quote(q.question, hits[i], reading.Text)
 		result.Passages[i].Answer = quoted.text
-		votes.add(quoted, weights[i], reading.Probability, hits[i])
-		unread -= weights[i]
+		votes.add(quoted, weights[i]*reading.Probability, hits[i])
 	}
-	winner, second := votes.ranked()
-	result.Answer, result.Confidence = winner.text, votes.confidence(winner, second)
+	winner, _ := votes.ranked()
+	result.Answer, result.Confidence = winner.text, votes.confidence(winner)
 	if result.Grounded = winner.grounded(); result.Grounded {
 		result.Support = winner.support
 	}
 	return nil
 }
 
-func (q *Inquiry) read(ctx context.Context, h hit) (reading Generation, err error) {
-	key := readingKey{h.key(), h.focused()}
+func (q *Inquiry) read(ctx context.Context, h hit, groundedOnly bool) (reading Generation, err error) {
+	key := readingKey{h.key(), h.focused(), groundedOnly}
 	reading, ok := q.readings[key]
 	if !ok {
-		if reading, err = q.method.(reader).read(ctx, *q.subject, h); err == nil {
+		if reading, err = q.method.(reader).read(ctx, *q.subject, h, groundedOnly); err == nil {
 			q.readings[key] = reading
 		}
 	}

@@ -1,11 +1,13 @@
 package answer
 
 import (
+	"cmp"
 	"context"
+	"math"
+	"slices"
 	"strings"
 
 	"unirvqa.io/unirvqa/runtime/bundle"
-	"unirvqa.io/unirvqa/runtime/knowledge"
 	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
@@ -17,31 +19,43 @@ type composed struct {
 	question string
 	caption  string
 	guessed  Generation
+	queries  map[string]plaid.Matrix
 }
 
 func (c *composed) guess(ctx context.Context) (_ Guess, err error) {
 	c.guessed, err = c.sight.Ask(ctx, c.question)
-	return Guess{c.guessed.Text, c.sureness(c.question, c.guessed)}, err
+	text := singular(c.question, c.guessed.Text, c.guessed.likelyWords()...)
+	return Guess{text, math.Pow(c.sureness(c.question, c.guessed), cmp.Or(c.manifest.Calibration.GuessPower, 1))}, err
 }
 
-func (c *composed) identify(ctx context.Context, filter knowledge.Filter) (_ subject, err error) {
-	name := Generation{Text: c.caption}
-	if c.caption == "" {
-		if name, err = c.sight.Name(ctx); err != nil {
-			return subject{}, err
+// encode encodes no text twice.
+func (c *composed) encode(ctx context.Context, text string) (query plaid.Matrix, err error) {
+	query, ok := c.queries[text]
+	if !ok {
+		if query, err = c.model.EncodeQuery(ctx, text); err == nil {
+			c.queries[text] = query
 		}
 	}
-	return c.Engine.identify(ctx, c.sight, name, c.guessed, filter)
+	return query, err
 }
 
 func (c *composed) query(ctx context.Context, s subject) (plaid.Matrix, error) {
-	if !s.seen() {
-		return c.model.EncodeQuery(ctx, c.question)
+	asked, prompts := topic(c.question), c.manifest.Prompts
+	switch named := naming(asked, s.title); {
+	case !s.seen():
+		return c.encode(ctx, c.question)
+	case s.title != "" && named != asked:
+		return c.encode(ctx, named)
 	}
-	return c.model.EncodeQuery(ctx, fill(c.manifest.Prompts.Query, c.question, s.shows(), ""))
+	query, err := c.encode(ctx, fill(prompts.Query, c.question, s.shows(), ""))
+	if err != nil || s.title != "" || prompts.Plain == "" || pointsAtPhoto(asked) {
+		return query, err
+	}
+	plain, err := c.encode(ctx, fill(prompts.Plain, c.question, s.shows(), ""))
+	return plaid.Matrix{Rows: query.Rows + plain.Rows, Width: query.Width, Data: slices.Concat(query.Data, plain.Data)}, err
 }
 
-// sureness gives the confidence in a guess: its probability, discounted where
+// sureness gives a guess's probability, discounted where
 // a wrong one is probable too: there are few answers to choose from, or it only
 // echoes the question.
 func (e *Engine) sureness(question string, guess Generation) float64 {
@@ -82,11 +96,13 @@ func (e *Engine) weights(question string, s subject, hits []hit) (weights, gates
 
 // prompt names the photo's subject in the question, if the passage has it. The
 // reader would take any other word that it is given for the answer.
-func (e *Engine) prompt(question string, s subject, h hit) string {
+func (e *Engine) prompt(question string, s subject, h hit, groundedOnly bool) string {
 	p, content := e.manifest.Prompts, h.content()
 	prompt := p.Read
 	if polar(question) {
 		prompt = p.Decide
+	} else if groundedOnly || s.certain() || len(rowsOf(h)) > 0 {
+		prompt = cmp.Or(p.Strict, p.Read)
 	}
 	for _, name := range s.names(true) {
 		if mentions(content, name) > 0 && mentions(question, name) == 0 {
@@ -110,15 +126,21 @@ func (c *composed) poll(s subject, hits []hit, guess Guess) (*ballot, []float64)
 		if gates[i] >= 0.5 && guessedFigure(c.question, guess.Answer) && hasNumber(h.focused()) {
 			weight = 0
 		}
+		if aboutTheScene(c.question) && covered(topic(c.question), h.Title, h.Content()) < 1 {
+			weights[i] *= cmp.Or(c.manifest.Calibration.SceneWeight, 1)
+		}
 	}
-	return newBallot(guess, weight, key), weights
+	votes := newBallot(guess, weight*c.sureness(c.question, c.guessed), key)
+	votes.readPower = cmp.Or(c.manifest.Calibration.ReadPower, 1)
+	return votes, weights
 }
 
-func (c *composed) read(ctx context.Context, s subject, h hit) (Generation, error) {
-	reading, err := c.model.Read(ctx, c.prompt(c.question, s, h))
+func (c *composed) read(ctx context.Context, s subject, h hit, groundedOnly bool) (Generation, error) {
+	reading, err := c.model.Read(ctx, c.prompt(c.question, s, h, groundedOnly))
 	if !yesOrNo(reading.Text) && mentions(h.Content(), reading.Text) == 0 {
 		reading.Probability *= c.manifest.Calibration.UnquotedWeight
 	}
+	reading.Text = singular(c.question, brief(c.question, reading.Text), append(c.guessed.likelyWords(), h.Content())...)
 	return reading, err
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"unirvqa.io/unirvqa/runtime/bundle"
 	"unirvqa.io/unirvqa/runtime/knowledge"
+	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
 // Engine answers from one model and its indexes. It is safe for concurrent use.
@@ -101,7 +102,7 @@ func (e *Engine) method(sight Sight, question, caption string) method {
 	if m, ok := e.model.(GraphModel); ok && e.graph != nil {
 		return &kbcen{Engine: e, reasoner: m, sight: sight, question: question, caption: caption, considered: map[string]Considered{}}
 	}
-	return &composed{Engine: e, sight: sight, question: question, caption: caption}
+	return &composed{Engine: e, sight: sight, question: question, caption: caption, queries: map[string]plaid.Matrix{}}
 }
 
 // stopwatch gives each stage the time since the one before.

@@ -133,19 +133,19 @@ func TestAWrongRetrieverIsRefused(t *testing.T) {
 }
 
 func TestEqualAnswersPool(t *testing.T) {
-	b := newBallot(Guess{"moss", 0.3}, 1, key)
-	b.add(quotation{text: "grubs"}, 1, 0.35, hit{})
-	b.add(quotation{text: "The crayfish"}, 1, 0.2, hit{})
-	b.add(quotation{text: "crayfish"}, 1, 0.1, hit{})
-	b.add(quotation{text: "crayfishes"}, 1, 0.1, hit{})
-	b.add(quotation{text: "unanswerable"}, 1, 0.9, hit{})
+	b := newBallot(Guess{"moss", 0.3}, 0.3, key)
+	b.add(quotation{text: "grubs"}, 0.35, hit{})
+	b.add(quotation{text: "The crayfish"}, 0.2, hit{})
+	b.add(quotation{text: "crayfish"}, 0.1, hit{})
+	b.add(quotation{text: "crayfishes"}, 0.1, hit{})
+	b.add(quotation{text: "unanswerable"}, 0.9, hit{})
 	leader, second := b.ranked()
 	assert.Equal(t, "crayfish", leader.text)
 	assert.InDelta(t, 0.35, second, 1e-9)
 
-	b = newBallot(Guess{"5", 0.3}, 1, key)
-	b.add(quotation{text: "5%"}, 1, 0.2, hit{})
-	b.add(quotation{text: "-5"}, 1, 0.4, hit{})
+	b = newBallot(Guess{"5", 0.3}, 0.3, key)
+	b.add(quotation{text: "5%"}, 0.2, hit{})
+	b.add(quotation{text: "-5"}, 0.4, hit{})
 	leader, _ = b.ranked()
 	assert.Equal(t, "5%", leader.text)
 }
@@ -163,14 +163,16 @@ func TestStoppingEarlyNeverChangesTheAnswer(t *testing.T) {
 			s.readings[hits[i].Text] = Generation{Text: word(), Probability: random.Float64()}
 		}
 		r := &Result{Guess: Guess{s.guess.Text, s.guess.Probability}, Passages: passages(hits, "")}
-		all := newBallot(r.Guess, s.manifest.Calibration.Unlinked.GuessWeight, key)
+		all := newBallot(r.Guess, s.manifest.Calibration.Unlinked.GuessWeight*r.Guess.Confidence, key)
 		weights, _ := e.weights("", subject{}, hits)
 		for i, weight := range weights {
 			reading := s.readings[hits[i].Text]
-			all.add(quotation{text: reading.Text}, weight, reading.Probability, hit{})
+			all.add(quotation{text: reading.Text}, weight*reading.Probability, hit{})
 		}
 		q := e.Inquire(Request{Question: "?"})
 		q.method, q.subject = e.method(s, "", ""), &subject{}
+		_, err := q.method.guess(t.Context())
+		require.NoError(t, err)
 		require.NoError(t, q.choose(t.Context(), hits, false, r))
 		want, _ := all.ranked()
 		require.Equal(t, want.text, r.Answer)

@@ -137,6 +137,28 @@ func TestASureGuessAtANumberYieldsToKnowledgeThatHasIt(t *testing.T) {
 	}
 }
 
+func TestTheReaderMaySayThatARowLacksTheAnswer(t *testing.T) {
+	s := newScript("gear", "cheap", 0.2)
+	s.manifest.Prompts.Strict, s.manifest.Calibration.Linked.Midpoint = "strictly {passage}", 0
+	s.readings = map[string]Generation{"strictly": {Text: "unanswerable", Probability: 0.9}}
+	e := s.engine(t, `{"title": "Gear", "text": "Weight: 215 g; Material: brass"}`)
+	for _, question := range []string{"what does it cost", "how do I replace it"} {
+		assert.NotEmpty(t, ask(t, e, question, Settings{GroundedOnly: true}).Declined, question)
+	}
+	assert.Len(t, s.prompts, 2)
+	assert.Equal(t, WholePassage, ask(t, e, "tell me about this", Settings{}).Form)
+}
+
+func TestAQuestionThatOnlyOneEntryCanAnswerHelpsToLinkThePhoto(t *testing.T) {
+	const records = `{"title": "Cello", "text": "its music has the bass clef"}
+{"title": "Violin", "text": "it has four strings"}`
+	for question, want := range map[string]string{"its music has what clef": "Cello", "what has it": ""} {
+		s := newScript("cello", "wood", 0.1)
+		s.manifest.Calibration.LinkFloor, s.manifest.Calibration.QuestionBonus = 7, 4
+		assert.Equal(t, want, ask(t, s.engine(t, records), question, Settings{}).Subject)
+	}
+}
+
 func FuzzQuote(f *testing.F) {
 	f.Add("what torque?", "Bolt: M6; Torque (Nm): -18.5\nIt is −6 °C. Or (1 m).", "18.5")
 	random, pieces := rand.New(rand.NewPCG(3, 4)), []string{"a", "Min", "5", "1.5", "-", "−", ": ", "; ", "\n", " ", ". ", "(", ")", "°C", "µm", "é", "to"}

@@ -23,7 +23,7 @@ type method interface {
 type reader interface {
 	// poll gives a ballot that holds the guess, and the most that the reading of each hit can add to it.
 	poll(s subject, hits []hit, guess Guess) (*ballot, []float64)
-	read(ctx context.Context, s subject, h hit) (Generation, error)
+	read(ctx context.Context, s subject, h hit, groundedOnly bool) (Generation, error)
 }
 
 // rescorer is a method that needs truer scores than a compressed index gives.
@@ -58,7 +58,8 @@ type Inquiry struct {
 
 type readingKey struct {
 	hitKey
-	content string
+	content      string
+	groundedOnly bool
 }
 
 // Inquire takes up a request, apart from its settings.

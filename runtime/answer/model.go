@@ -73,6 +73,16 @@ const (
 	alternativeMinShare = 0.03
 )
 
+// likelyWords are the first words that had a fair chance.
+func (g Generation) likelyWords() (words []string) {
+	for _, o := range g.Openings {
+		if o.Probability >= 0.01 {
+			words = append(words, o.Word)
+		}
+	}
+	return words
+}
+
 // Alternatives are the likely first words that the model did not take.
 func (g Generation) Alternatives() (words []string) {
 	for i, o := range g.Openings {

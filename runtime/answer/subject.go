@@ -1,13 +1,9 @@
 package answer
 
 import (
-	"cmp"
-	"context"
 	"math"
 	"slices"
 	"strings"
-
-	"unirvqa.io/unirvqa/runtime/knowledge"
 )
 
 // subject is what a photo shows.
@@ -34,58 +30,6 @@ func (s subject) shows() string {
 		return s.title
 	}
 	return strings.Join(s.words, ", ")
-}
-
-// identify names the photo, and links it to the best title that fits it well.
-// Being the nearest is not enough, since the knowledge may lack the subject.
-// Less will do for a title that the guesser comes up with by itself.
-func (e *Engine) identify(ctx context.Context, sight Sight, name, guess Generation, filter knowledge.Filter) (subject, error) {
-	s := subject{name: name}
-	for _, word := range append([]string{name.Text, guess.Text}, guess.Alternatives()...) {
-		if word != "" && !closed(word) && !slices.Contains(s.words, word) {
-			s.words = append(s.words, word)
-		}
-	}
-	titles, vectors, err := e.titles.get(ctx)
-	s.doubt = math.Log1p(float64(cmp.Or(len(titles), knowledge.MaxTitles))) / 2
-	if err != nil || len(titles) == 0 {
-		return s, err
-	}
-	photo, err := sight.Embed(ctx)
-	if err != nil {
-		return s, err
-	}
-	odds := make([]float64, len(vectors))
-	for i, v := range vectors {
-		odds[i] = e.manifest.Linker.LogOdds(photo, v)
-	}
-	c, said := e.manifest.Calibration, strings.Join(append([]string{name.Text}, name.Alternatives()...), ", ")
-	floor, best := c.LinkFloor+runnersUp(odds)/2, math.Inf(-1)
-	for i, o := range odds {
-		if o <= best || o < floor && (o < c.NamedLinkFloor || mentions(said, titles[i]) == 0) {
-			continue
-		}
-		items, err := e.gallery.named(titles[i], filter)
-		if err != nil {
-			return s, err
-		}
-		if len(items) > 0 || len(filter) == 0 {
-			s.title, s.items, s.chance, best = titles[i], items[:min(len(items), maxItems)], sigmoid(max(o-floor, 0)+1), o
-		}
-	}
-	return s, nil
-}
-
-// runnersUp is the mean log-odds of the ten titles after the best. It is high
-// where there are many titles, or the photo is a little like several.
-func runnersUp(odds []float64) float64 {
-	const count, unrelated = 10, -10.0
-	rest, sum := slices.Sorted(slices.Values(odds))[:len(odds)-1], 0.0
-	rest = rest[max(0, len(rest)-count):]
-	for _, o := range rest {
-		sum += o
-	}
-	return (sum + unrelated*float64(count-len(rest))) / count
 }
 
 // bearing gives what to add to a passage's relevance for what it is about. The

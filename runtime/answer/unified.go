@@ -81,6 +81,6 @@ func (u *unified) poll(s subject, hits []hit, guess Guess) (*ballot, []float64) 
 	return votes, softmax(scores, float64(u.posed[s.title].Query().Rows))
 }
 
-func (u *unified) read(ctx context.Context, s subject, h hit) (Generation, error) {
+func (u *unified) read(ctx context.Context, s subject, h hit, _ bool) (Generation, error) {
 	return u.posed[s.title].Read(ctx, h.content())
 }

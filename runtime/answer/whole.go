@@ -13,7 +13,14 @@ import (
 const leastForPassage = 0.15
 
 // giveBest answers with the whole of the weightiest passage, if that bears on the question.
-func giveBest(hits []hit, weights []float64, result *Result) bool {
+func giveBest(question string, hits []hit, weights []float64, result *Result) bool {
+	// A table's row tells how to do a thing only if it has the word for that.
+	weights, asked := slices.Clone(weights), wantsPassage.ReplaceAllString(topic(question), "")
+	for i, h := range hits {
+		if len(rowsOf(h)) > 0 && len(telling(asked, h.Title)) > 0 && covered(asked, h.Title, h.Content()) == 0 {
+			weights[i] = 0
+		}
+	}
 	if len(hits) == 0 || slices.Max(weights) < leastForPassage {
 		return false
 	}

@@ -76,9 +76,11 @@ func guessedFigure(question, guess string) bool {
 var (
 	aboutThePicture = regexp.MustCompile(`(?i)( (shown|pictured|depicted|seen))?( (in|of|on|from) (this|the) (image|picture|photo|photograph)| here)\b`)
 	pointing        = regexp.MustCompile(`(?i)\b(this|these|that|those|it|its|they|their|them|he|his|she|her|here|shown|pictured|image|picture|photo)\b`)
-	pronoun         = regexp.MustCompile(`(?i)\b((this|these)( (kind|type|species) of)?( (animal|creature|bird|fish|insect|plant|fruit|food|instrument|tool|machine|device|vehicle|building|object|thing|item|part|product)s?\b)?|it|they|them|its|their)\b`)
+	kindOfThing     = regexp.MustCompile(`(?i)\b(this|these)( (kind|type|species) of)?( musical)? (animal|creature|mammal|reptile|bird|fish|insect|species|plant|fruit|food|instrument|tool|machine|device|vehicle|building|object|thing|item|part|product)s?\b`)
+	pronoun         = regexp.MustCompile(`(?i)\b((this|these)( (kind|type|species) of)?|it|they|them|its|their)\b`)
 	auxiliaryFirst  = regexp.MustCompile(`(?i)^(is|are|was|were|do|does|did|can|could|has|have|had|will|would|should|may|must)(n't)? `)
 	countInScene    = regexp.MustCompile(`(?i)^how many .*\b((in|on) (this|the) (image|picture|photo|photograph|scene)|(you|we|i) see|visible|shown|pictured)\b`)
+	sceneWords      = regexp.MustCompile(`(?i)\b(is|are) ((this|these|that|those|the) (\w+ )?\w+|it|they|he|she) (\w+ing|next to|behind|near|on)\b( \w+)?\W*$|\b(background|foreground|weather|time of day|(next to|behind|beside|in front of) (this|these|it|them|him|her))\b`)
 	wantsPassage    = regexp.MustCompile(`(?i)^(please |(can|could) you )?(how (to|(do|can|could|should|would|must) (i|we|you|one))|what (do|should|must|can) (i|we|you|one) (do|know)|what (are the (steps|instructions)|is the procedure)|tell (me|us) (more )?(about|how)|describe|explain)\b`)
 	notPolar        = regexp.MustCompile(`(?i)\bor\b|^\w+ you\b`)
 )
@@ -89,7 +91,10 @@ func topic(question string) string { return aboutThePicture.ReplaceAllString(que
 // naming turns "what does this animal eat?" into "what does the pig eat?". A
 // question that ends by pointing, as "what is this?" does, asks for the name.
 func naming(question, name string) string {
-	at := pronoun.FindStringIndex(question)
+	at := kindOfThing.FindStringIndex(question)
+	if at == nil {
+		at = pronoun.FindStringIndex(question)
+	}
 	if at == nil {
 		return question
 	}
@@ -108,6 +113,9 @@ func pointsAtPhoto(question string) bool { return pointing.MatchString(question)
 
 // open says that a question wants more than a few words, as "how do I replace it?" does.
 func open(question string) bool { return wantsPassage.MatchString(question) }
+
+// aboutTheScene tells "what is it eating?" from "what does it eat?".
+func aboutTheScene(question string) bool { return sceneWords.MatchString(topic(question)) }
 
 // polar says that a question wants yes or no.
 func polar(question string) bool {

@@ -25,6 +25,7 @@ func TestNaming(t *testing.T) {
 	for question, want := range map[string]string{
 		"What does this animal eat?":                     "What does the pig eat?",
 		"What does the animal in this photo eat?":        "What does the animal eat?",
+		"What is it called when this animal fights?":     "What is it called when the pig fights?",
 		"Where does it sleep?":                           "Where does the pig sleep?",
 		"How long is its tail?":                          "How long is the pig's tail?",
 		"Who feeds this kind of animal shown here?":      "Who feeds the pig?",
@@ -48,4 +49,23 @@ func TestCoveredCountsOnlyTellingWords(t *testing.T) {
 	assert.Equal(t, 0.5, covered("Where does the bean of this coffee grow?", "Coffee", text))
 	assert.Zero(t, covered("What is this made of?", "Coffee", "Coffee: what it is."))
 	assert.Zero(t, covered("What is this?", "Coffee", text))
+}
+
+func TestAnAnswerIsWordedAsItsQuestionWants(t *testing.T) {
+	assert.Equal(t, "10 kg", brief("How heavy is it?", "10 kg (22 lb)"))
+	assert.Equal(t, "five", brief("How many fingers does it have?", "five fingers"))
+	assert.Equal(t, "four pairs", brief("How many arms does it have?", "four pairs"))
+	assert.Equal(t, "hot dog", singular("Which food is sold here?", "hot dogs", "cat", "A dog barks."))
+	assert.Equal(t, "scissors", singular("Which tool cuts?", "scissors", "Scissors cut."))
+	assert.Equal(t, "apples", singular("What does it eat?", "apples", "apple"))
+}
+
+func TestKindsOfQuestion(t *testing.T) {
+	for question, want := range map[string][2]bool{
+		"What is this animal eating?": {true, false}, "What is it sitting on?": {true, false}, "What is behind it?": {true, false},
+		"What does this animal eat?": {}, "What is the bearing made of?": {}, "What is the rating of it?": {}, "How do lions hunt?": {},
+		"How do I replace it?": {false, true}, "Can you tell me about this?": {false, true}, "how to clean it": {false, true},
+	} {
+		assert.Equal(t, want, [2]bool{aboutTheScene(question), open(question)}, question)
+	}
 }

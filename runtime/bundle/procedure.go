@@ -10,10 +10,16 @@ type Prompts struct {
 	// Query is the retriever's. It may use the {question}, its {topic} (the
 	// question without "in this picture") and what the photo {shows}.
 	Query string `json:"query"`
+	// Plain, if set, is a second query that is searched with the first, so that the words
+	// for the photo do not drown a question such as "which object can fly?".
+	Plain string `json:"plain,omitzero"`
 	// Read is the reader's, and may use those and the {passage}. Decide takes its
 	// place for a question that wants yes or no.
 	Read   string `json:"read"`
 	Decide string `json:"decide"`
+	// Strict, if set, takes the place of Read where relevance cannot show that a passage
+	// lacks the answer, or where guessing is not allowed. It lets the reader say so.
+	Strict string `json:"strict,omitzero"`
 }
 
 // Calibration holds the constants of the answering procedure, which are fitted
@@ -24,6 +30,10 @@ type Calibration struct {
 	// ClosedWeight discounts the confidence of a guess that is a number, yes or
 	// no, or a part of the question.
 	ClosedWeight float64 `json:"closedWeight"`
+	// A guess's probability, and the sum of an answer's readings, are raised to these
+	// powers to give the chance of being right. Zero stands for one.
+	GuessPower float64 `json:"guessPower,omitzero"`
+	ReadPower  float64 `json:"readPower,omitzero"`
 	// Sharpness scales relevance before the softmax over retrieved passages.
 	Sharpness float64 `json:"sharpness"`
 	// Linked applies where the photo is linked to a title. The query then has that
@@ -44,6 +54,10 @@ type Calibration struct {
 	// only reach NamedLinkFloor by themselves.
 	LinkFloor      float64 `json:"linkFloor"`
 	NamedLinkFloor float64 `json:"namedLinkFloor"`
+	// QuestionBonus is added to the log-odds of the one title whose passages fit the question best.
+	QuestionBonus float64 `json:"questionBonus,omitzero"`
+	// SceneWeight, if set, discounts readings for a question about what is going on in the photo.
+	SceneWeight float64 `json:"sceneWeight,omitzero"`
 }
 
 // Gate weighs readings against the guess. A reading is weighted by

@@ -59,7 +59,9 @@ func newRecipe() recipe {
 			Subject: "what is in the picture?",
 			Title:   "a photo of a {title}.",
 			Query:   "{topic} {shows}",
+			Plain:   "{topic}",
 			Read:    "{passage}\n\nAnswer briefly: {topic}",
+			Strict:  "{passage}\n\n{topic} (If the question is unanswerable, say \"unanswerable\")",
 			Decide:  "{passage}\n\nAnswer yes or no: {topic}",
 		},
 		Calibration: bundle.Calibration{
@@ -67,6 +69,7 @@ func newRecipe() recipe {
 			Linked:    bundle.Gate{Slope: 16, Midpoint: 0.68, GuessWeight: 0.5},
 			Unlinked:  bundle.Gate{Slope: 12, Midpoint: 0.5, GuessWeight: 0.7},
 			WordBonus: 0.2, ForeignPenalty: 0.3, LinkFloor: 1.5, NamedLinkFloor: -4,
+			GuessPower: 0.7, ReadPower: 1, QuestionBonus: 4, SceneWeight: 0.25,
 		},
 	}
 }
