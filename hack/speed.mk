@@ -4,4 +4,4 @@
 test-arm: ## Test the NEON kernels, and the choice of them, under qemu
 	qemu=$$(hack/tool.sh qemu-aarch64) && export GOOS=linux GOARCH=arm64 CGO_ENABLED=0 && \
 	UNIRVQA_KERNEL=neon go test -exec "$$qemu -cpu neoverse-n1" -skip 'Staged|TestFiltered|TestTheStages' ./runtime/plaid/internal/kernel ./runtime/plaid && \
-	go test -exec "$$qemu -cpu cortex-a53" ./runtime/plaid/internal/kernel
+	go test -exec "$$qemu -cpu cortex-a53" ./runtime/plaid/internal/kernel ./runtime/concept/internal/kernel
