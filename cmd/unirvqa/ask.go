@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -35,7 +36,7 @@ of JSON, in the same order. If a batch is stopped, the same command resumes it.`
 		Example: `  unirvqa ask raccoon.jpg "What does this animal eat?" --knowledge guides/
   unirvqa ask bearing.jpg --knowledge catalogue/
   unirvqa ask questions.jsonl --knowledge guides/ -o answers.jsonl`,
-		Args: cli.Arguments(func(cmd *cobra.Command, args []string) error {
+		Args: arguments(func(cmd *cobra.Command, args []string) error {
 			switch {
 			case f.batch != "":
 				return cobra.ExactArgs(0)(cmd, args)
@@ -65,6 +66,13 @@ func namesBatch(path string) bool {
 	return slices.Contains([]string{".jsonl", ".ndjson", ".json"}, strings.ToLower(filepath.Ext(path)))
 }
 
+func (f *askFlags) checkAnswerable(req answer.Request) error {
+	if strings.TrimSpace(req.Question) == "" && !f.hasKnowledge() {
+		return errors.New("give a question, or --knowledge or --index for the photo's record")
+	}
+	return nil
+}
+
 func (f *askFlags) askOne(cmd *cobra.Command, args []string) error {
 	for _, flag := range []string{"output", "images", "journal", "workers"} {
 		if f.changed(flag) {
@@ -75,8 +83,8 @@ func (f *askFlags) askOne(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if req.Question == "" && !f.hasKnowledge() {
-		return fmt.Errorf("give a question, or --knowledge or --index for the photo's record\nusage: %s", cmd.UseLine())
+	if err := f.checkAnswerable(req); err != nil {
+		return fmt.Errorf("%w\nusage: %s", err, cmd.UseLine())
 	}
 	f.options.OneQuestion = true
 	s, err := f.open(cmd.Context(), cmd.ErrOrStderr())

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"unirvqa.io/unirvqa/cmd/internal/cli"
+	"unirvqa.io/unirvqa/runtime/answer"
 	"unirvqa.io/unirvqa/runtime/bundle"
 	"unirvqa.io/unirvqa/runtime/cachedir"
 	"unirvqa.io/unirvqa/runtime/eval"
@@ -49,7 +51,13 @@ func (f *askFlags) askBatch(cmd *cobra.Command) error {
 	}
 	defer s.Close()
 	out := &replyFile{path: f.replies, w: cmd.OutOrStdout()}
-	tally, err := batch.Run(cmd.Context(), s.engine.Answer, f.many.opts, func(reply eval.Reply) error {
+	ask := func(ctx context.Context, req answer.Request) (*answer.Result, error) {
+		if err := f.checkAnswerable(req); err != nil {
+			return nil, err
+		}
+		return s.engine.Answer(ctx, req)
+	}
+	tally, err := batch.Run(cmd.Context(), ask, f.many.opts, func(reply eval.Reply) error {
 		if reply.Error != "" {
 			cli.Line(cmd.ErrOrStderr(), "%s, line %d: %s", f.batch, reply.Line, reply.Error)
 		}

@@ -51,6 +51,10 @@ func TestABatchAnswersAsAskDoesAndThenAsksOnlyWhatWasMended(t *testing.T) {
 	left, err := os.ReadDir(filepath.Join(os.Getenv(cachedir.Env), "journals"))
 	require.NoError(t, err)
 	assert.Empty(t, left)
+
+	_, stderr, err = d.try("ask", "batch.jsonl")
+	assert.Error(t, err)
+	assert.Regexp(t, "line 4: .*give a question, or --knowledge", stderr)
 }
 
 func TestTwoRunsAreComparedAndReported(t *testing.T) {

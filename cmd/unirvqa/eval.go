@@ -46,8 +46,10 @@ Each line is a JSON object with "id", "image" (a path relative to the file),
 and "filter". The official files of OK-VQA, A-OKVQA and InfoSeek are read too.`,
 		Example: `  unirvqa eval questions.jsonl --knowledge guides/ --report report.html --save before.json
   unirvqa eval questions.jsonl --knowledge guides/ --retrieval always --baseline before.json`,
-		Args: cli.Arguments(cobra.ExactArgs(1)),
-		RunE: f.run,
+		Args: arguments(cobra.ExactArgs(1)),
+		// With a subcommand, the default would complete no file.
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
+		RunE:              f.run,
 	}
 	f.engineFlags.register(cmd)
 	f.questionFlags.register(cmd)
@@ -167,7 +169,7 @@ func diffCommand() *cobra.Command {
 		Use:     "diff BEFORE.json AFTER.json",
 		Aliases: []string{"compare"},
 		Short:   "Compare two runs that --save wrote",
-		Args:    cli.Arguments(cobra.ExactArgs(2)),
+		Args:    arguments(cobra.ExactArgs(2)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			before, errBefore := eval.ReadRecord(args[0])
 			after, errAfter := eval.ReadRecord(args[1])
