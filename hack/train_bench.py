@@ -18,8 +18,17 @@ def run(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
+def trainer_tools() -> Path:
+    return Path(run(ROOT / "hack" / "tool.sh", "trainer").strip())
+
+
+def meets(name: str, value: float, floor: float) -> bool:
+    print(f"{name}: {value:.3f} (target: at least {floor})", "ok" if value >= floor else "MISSED", flush=True)
+    return value >= floor
+
+
 def main(data: Path, runs: Path) -> int:
-    trainer = Path(run(ROOT / "hack" / "tool.sh", "trainer").strip()) / "unirvqa-train"
+    trainer = trainer_tools() / "unirvqa-train"
     questions, facts = data / "questions" / "fvqa-test.jsonl", data / "knowledge" / "fvqa-facts.jsonl"
     train, test, model = runs / "fvqa-train", runs / "fvqa-test", runs / "unified" / "model"
     run(trainer, "unified", train, "--preset=small", "--set=losses=guess", "-o", runs / "no-retrieval")
@@ -36,10 +45,7 @@ def main(data: Path, runs: Path) -> int:
     without = evaluate("no-retrieval", "--retrieval=never")
     unified = evaluate("unified", "--knowledge", facts, "--rows", "--plot", runs / "unified" / "retrieval.svg")
     gain = unified["exactMatch"] - without["exactMatch"]
-    met = []
-    for name, value, floor in (("gain in exact match", gain, 0.075), ("PRR@5", unified["prrAt5"], 0.70)):
-        met.append(value >= floor)
-        print(f"{name}: {value:.3f} (target: at least {floor})", "ok" if met[-1] else "MISSED", flush=True)
+    met = [meets("gain in exact match", gain, 0.075), meets("PRR@5", unified["prrAt5"], 0.70)]
 
     if not (test / "questions.jsonl").exists():
         run(UNIRVQA, "dataset", questions, "--knowledge", facts, "--words-from", train / "words.jsonl", "-o", test)

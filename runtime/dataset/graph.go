@@ -194,8 +194,17 @@ func ReadCaptions(path string) (map[string]string, error) {
 	return captions, nil
 }
 
-// ConceptVocabulary lists the names of one or two words that have the most edges.
-// Each file has the same say, so that a large one does not crowd out a small one.
+// ofEvents are ConceptNet's relations whose ends are doings, which make poor words for a photo.
+var ofEvents = []string{"HasSubevent", "HasFirstSubevent", "HasLastSubevent", "HasPrerequisite", "Causes", "MotivatedByGoal"}
+
+// unfit are ConceptNet's common words that no caption should say of a stranger's photo.
+var unfit = strings.Fields("penis vagina breast sex prostitute condom idiot geek ebony christian")
+
+// leastEdges keeps the misspellings and oddities of a large graph out of captions.
+const leastEdges = 4
+
+// ConceptVocabulary lists the things and places, named in one or two words, of which the
+// graph says most. Each file has the same say, so that a large one does not crowd out a small one.
 func ConceptVocabulary(g *concept.Graph) []string {
 	sizes := map[string]float64{}
 	for edge := range g.Edges {
@@ -207,15 +216,22 @@ func ConceptVocabulary(g *concept.Graph) []string {
 	weights := map[string]float64{}
 	for node, n := range g.Nodes {
 		words := strings.Fields(strings.ToLower(n.Name))
-		if len(words) > 2 || slices.ContainsFunc(words, func(word string) bool { return !nameable(word) }) {
+		if len(words) > 2 || slices.ContainsFunc(words, func(word string) bool { return !nameable(word) || slices.Contains(unfit, word) }) {
 			continue
 		}
-		name := strings.Join(words, " ")
-		names = append(names, name)
-		for _, edge := range g.Touching(int32(node)) {
-			for _, p := range g.Origins(edge) {
-				weights[name] += 1 / sizes[p.Source]
+		name, edges, events := strings.Join(words, " "), g.Touching(int32(node)), 0
+		for _, edge := range edges {
+			switch e := g.Edges[edge]; {
+			case slices.Contains(ofEvents, g.Relations[e.Relation]):
+				events++
+			case e.Head == int32(node) || g.Relations[e.Relation] == "AtLocation":
+				for _, p := range g.Origins(edge) {
+					weights[name] += 1 / sizes[p.Source]
+				}
 			}
+		}
+		if weights[name] > 0 && 5*events < len(edges) && len(edges) >= min(leastEdges, len(g.Edges)/VocabularySize) {
+			names = append(names, name)
 		}
 	}
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(weights[b], weights[a]) })

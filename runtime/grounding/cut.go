@@ -64,17 +64,18 @@ func (f *Finder) rank(active map[int32]activation, named []float32) (all []candi
 		if strength(a) < faint {
 			continue
 		}
-		// What the photo shows matters less by itself the more there is to say of it.
-		alone := 0.2 / float32(math.Pow(float64(len(f.Touching(node))), 0.2))
+		// By itself, what is seen matters less if it is as rare as "we person", or as common as "person".
+		degree := float64(len(f.Touching(node)))
+		alone := 0.15 * a.seen() * float32(degree/(degree+2)/math.Sqrt(1+degree/300))
 		for _, id := range f.Touching(node) {
 			e := f.Edges[id]
 			other := e.Other(node)
-			b := active[other]
-			if cmp.Or(cmp.Compare(strength(a), strength(b)), cmp.Compare(other, node)) < 0 {
+			if cmp.Or(cmp.Compare(strength(a), strength(active[other])), cmp.Compare(other, node)) < 0 {
 				continue // it is ranked from its stronger end
 			}
-			score := max(a.asked()*(b.seen()+0.15), b.asked()*(a.seen()+0.15)) + alone*a.seen()
-			all = append(all, candidate{id, node, score * (1 + named[e.Relation]), min(a.asked(), b.seen()) >= faint || min(a.seen(), b.asked()) >= faint})
+			a, b := a.beside(active[other]), active[other].beside(a)
+			score := max(a.asked()*(b.seen()+0.15), b.asked()*(a.seen()+0.15)) + alone*a.seen()*(1+named[e.Relation])
+			all = append(all, candidate{id, node, score * (1 + named[e.Relation]/2), min(a.asked(), b.seen()) >= faint || min(a.seen(), b.asked()) >= faint})
 		}
 	}
 	slices.SortFunc(all, func(a, b candidate) int {
@@ -91,7 +92,7 @@ func (f *Finder) fame(c candidate) int { return len(f.Touching(f.Edges[c.edge].O
 
 // Cut gives the edges that fit the cues best, among those that a kept passage states.
 func (f *Finder) Cut(c Cues, keep Keep) *Cut {
-	question := textTerms(c.Question)
+	question := parse(c.Question)
 	active, named := f.activate(c, question), f.named(question)
 	cut, places, spokes := &Cut{Graph: f.Graph}, map[int32]int32{}, map[int32]int{}
 	place := func(node int32, name string) int32 {
@@ -135,7 +136,7 @@ func (c *Cut) describe(active map[int32]activation, named []float32) {
 	for rank, e := range c.Edges {
 		score, relation := c.Scores[rank], named[e.Relation]
 		for end, place := range [2]int32{e.Head, e.Tail} {
-			other, asEnd := active[c.Nodes[e.Other(place)]], [2]float32{}
+			other, asEnd := active[c.Nodes[e.Other(place)]].beside(active[c.Nodes[place]]), [2]float32{}
 			asEnd[end] = score
 			reached := []float32{
 				asEnd[0], asEnd[1], score / c.Scores[0], 1 / float32(1+rank), other.covered, other.explains, other.asked(), other.seen(),

@@ -53,15 +53,23 @@ func (f *Finder) rarity(term string) float32 {
 	return float32(math.Log1p(float64(len(f.Nodes)) / float64(len(f.nodesWith[term]))))
 }
 
-// shared gives, for each node that has any of the terms, the sum of their rarities, and that of all in the graph.
-func (f *Finder) shared(terms []string) (byNode map[int32]float32, all float32) {
-	byNode = map[int32]float32{}
-	for _, t := range terms {
+// overlap is the terms of a text that a node's name has.
+type overlap struct {
+	// rarity is the sum of theirs, and which has a bit for each.
+	rarity float32
+	which  uint64
+}
+
+// shared gives the overlap of each node that has one, and the rarity of all the terms that the graph has.
+func (f *Finder) shared(terms []string) (byNode map[int32]overlap, all float32) {
+	byNode = map[int32]overlap{}
+	for i, t := range terms {
 		if nodes := f.nodesWith[t]; len(nodes) > 0 {
 			rarity := f.rarity(t)
 			all += rarity
 			for _, node := range nodes {
-				byNode[node] += rarity
+				o := byNode[node]
+				byNode[node] = overlap{o.rarity + rarity, o.which | 1<<(i%64)}
 			}
 		}
 	}
@@ -72,45 +80,58 @@ func (f *Finder) shared(terms []string) (byNode map[int32]float32, all float32) 
 type activation struct {
 	// covered is the share of its name that the question has, and explains the share of the question that it has.
 	covered, explains float32
-	tag, caption      float32
+	// tag and caption say that it is seen, and shown that the question takes it to be in the photo.
+	tag, caption, shown float32
+	which               uint64
 }
 
 func (a activation) asked() float32 { return a.covered * float32(math.Sqrt(float64(a.explains))) }
-func (a activation) seen() float32  { return max(a.tag, a.caption) }
+func (a activation) seen() float32  { return max(a.tag, a.caption, a.shown) }
 
-// faint is the activation below which a node's edges are not looked at.
-const faint = 0.1
-
-func (f *Finder) activate(c Cues, question []string) map[int32]activation {
-	active := map[int32]activation{}
-	inQuestion, all := f.shared(slices.DeleteFunc(slices.Clone(question), func(t string) bool { return slices.Contains(framingTerms, t) }))
-	for node, shared := range inQuestion {
-		active[node] = activation{covered: shared / f.weights[node], explains: shared / all}
+// beside is a as the neighbour of b. "Alarm clock" is not asked for by the word that names its neighbour "clock".
+func (a activation) beside(b activation) activation {
+	if a.covered < 0.99 && a.which&^b.which == 0 {
+		a.covered, a.explains = 0, 0
 	}
-	see := func(phrases Phrases, value func(*activation) *float32) {
-		for _, cue := range phrases {
-			inCue, _ := f.shared(textTerms(cue.Text))
-			for node, shared := range inCue {
-				covered, a := shared/f.weights[node], active[node]
-				*value(&a) = max(*value(&a), cue.Weight*covered*covered*covered)
-				active[node] = a
-			}
+	return a
+}
+
+const (
+	// faint is the activation below which a node's edges are not looked at.
+	faint = 0.1
+	// shownWeight is low, since a question mostly points with a word as wide as "animal".
+	shownWeight = 0.4
+)
+
+func (f *Finder) activate(c Cues, q question) map[int32]activation {
+	active := map[int32]activation{}
+	inQuestion, all := f.shared(q.asked)
+	for node, o := range inQuestion {
+		active[node] = activation{covered: o.rarity / f.weights[node], explains: o.rarity / all, which: o.which}
+	}
+	see := func(terms []string, weight float32, value func(*activation) *float32) {
+		inCue, _ := f.shared(terms)
+		for node, o := range inCue {
+			covered, a := o.rarity/f.weights[node], active[node]
+			*value(&a) = max(*value(&a), weight*covered*covered*covered)
+			active[node] = a
 		}
 	}
-	see(c.Tags, func(a *activation) *float32 { return &a.tag })
-	see(c.Caption, func(a *activation) *float32 { return &a.caption })
+	for _, cue := range c.Tags {
+		see(textTerms(cue.Text), cue.Weight, func(a *activation) *float32 { return &a.tag })
+	}
+	for _, cue := range c.Caption {
+		see(textTerms(cue.Text), cue.Weight, func(a *activation) *float32 { return &a.caption })
+	}
+	see(slices.Compact(slices.Sorted(slices.Values(q.shown))), shownWeight, func(a *activation) *float32 { return &a.shown })
 	return active
 }
 
-// named gives, for each relation, the share of its name's terms that the question has.
-func (f *Finder) named(question []string) []float32 {
+// named says how far a question names each relation.
+func (f *Finder) named(q question) []float32 {
 	shares := make([]float32, len(f.Relations))
 	for r, terms := range f.relationTerms {
-		for _, t := range terms {
-			if slices.Contains(question, t) {
-				shares[r] += 1 / float32(len(terms))
-			}
-		}
+		shares[r] = q.names(f.Relations[r], terms)
 	}
 	return shares
 }

@@ -30,7 +30,7 @@ func TestTheFormsOfAWordAreOneTerm(t *testing.T) {
 	for _, forms := range []string{"carry carries carrying carried", "ride riding rides", "hit hitting", "use used using", "open opening", "fall falling", "person people", "bathe bathing", "ski skiing skis"} {
 		assert.Len(t, textTerms(forms), 1, forms)
 	}
-	assert.Len(t, textTerms("car care bed ring red seed see"), 7)
+	assert.Len(t, textTerms("car care bed ring red seed see plane plan"), 9)
 	assert.Empty(t, textTerms("what is this"))
 }
 

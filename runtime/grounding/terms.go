@@ -9,11 +9,9 @@ import (
 	"unirvqa.io/unirvqa/runtime/eval/score"
 )
 
-// framingTerms are in a question because it is about a photo, and point at no node.
-var framingTerms = textTerms("object image picture photo thing shown can")
-
 var (
-	verbEnding  = regexp.MustCompile(`^(.*[aeiouy].*)(?:ing|ed)$`)
+	verbEnding = regexp.MustCompile(`^(.*[aeiouy].*)(?:ing|ed)$`)
+	// lostItsE matches one short syllable, as "riding" leaves of "ride".
 	lostItsE    = regexp.MustCompile(`^[^aeiou]*[aeiou]([^aeiouwxy]|th)$`)
 	keptDoubled = "lsfz"
 )
@@ -32,8 +30,8 @@ func termOf(word string) string {
 			term += "e"
 		}
 	}
-	if len(term) > 4 {
-		return strings.TrimSuffix(term, "e")
+	if bare := strings.TrimSuffix(term, "e"); len(bare) > 2 && !lostItsE.MatchString(bare) { // a plane is no plan
+		return bare
 	}
 	return term
 }
