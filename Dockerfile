@@ -9,9 +9,9 @@
 #
 # Each runs under any user id, with a read-only root.
 
-ARG GO_IMAGE=golang:1.26-bookworm
+ARG GO_IMAGE=golang:1.27-bookworm
 # The trainer's base. The other targets use only its pip, to fetch ONNX Runtime's wheel.
-ARG PYTHON_IMAGE=python:3.12-slim-bookworm
+ARG PYTHON_IMAGE=python:3.15-slim-bookworm
 # These two need libstdc++, and a glibc as new as GO_IMAGE's.
 ARG BASE_IMAGE=debian:bookworm-slim
 ARG CUDA_IMAGE=nvidia/cuda:13.0.0-cudnn-runtime-ubuntu24.04

@@ -63,18 +63,14 @@ envtest)
   fi
   ;;
 golangci-lint)
-  version=2.12.2
-  if has_conda; then
-    conda lint golangci-lint=$version
-  else
-    GOBIN=$tools/lint/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$version
-  fi
+  # It must be compiled by a Go as new as the project's.
+  [ -x "$tools/lint/bin/golangci-lint" ] || GOBIN=$tools/lint/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
   echo "$tools/lint/bin/golangci-lint"
   ;;
 python)
   if [ ! -x "$tools/python/bin/mypy" ]; then
     python3 -m venv "$tools/python"
-    "$tools/python/bin/pip" install -q ruff==0.17.8 mypy==2.5.0 >&2
+    "$tools/python/bin/pip" install -q ruff==0.17.9 mypy==2.5.0 >&2
   fi
   echo "$tools/python/bin"
   ;;
@@ -98,7 +94,7 @@ registry)
   ;;
 emulators)
   bin=$tools/emulators/node_modules/.bin
-  [ -x "$bin/azurite-blob" ] || npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$tools/emulators" azurite@3.35.0 >&2
+  [ -x "$bin/azurite-blob" ] || npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$tools/emulators" azurite@3.38.0 >&2
   [ -x "$bin/fake-gcs-server" ] || GOBIN=$bin go install github.com/fsouza/fake-gcs-server@v1.56.1
   echo "$bin"
   ;;
@@ -126,13 +122,13 @@ END
   ;;
 playwright)
   package=$tools/playwright/node_modules/playwright-core
-  [ -e "$package/package.json" ] || npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$tools/playwright" playwright-core@1.64.1 >&2
+  [ -e "$package/package.json" ] || npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$tools/playwright" playwright-core@1.66.1 >&2
   echo "$package"
   ;;
 openai)
   if [ ! -e "$tools/openai/installed" ]; then
     python3 -m venv "$tools/openai"
-    "$tools/openai/bin/pip" install -q --no-compile --disable-pip-version-check openai==3.77.0 >&2
+    "$tools/openai/bin/pip" install -q --no-compile --disable-pip-version-check openai==3.80.0 >&2
     touch "$tools/openai/installed"
   fi
   echo "$tools/openai/bin/python"
@@ -146,7 +142,7 @@ next-plaid)
 tachiom)
   if [ ! -e "$tools/tachiom/installed" ]; then
     python3 -m venv "$tools/tachiom"
-    "$tools/tachiom/bin/pip" install -q numpy==2.4.6 >&2
+    "$tools/tachiom/bin/pip" install -q numpy==2.6.0 >&2
     # Its one Linux wheel is tagged for glibc 2.39, but runs on 2.36 too.
     "$tools/tachiom/bin/pip" install -q --no-deps --platform manylinux_2_39_x86_64 --target "$tools"/tachiom/lib/python3*/site-packages tachiom==0.4.0 >&2
     touch "$tools/tachiom/installed"
@@ -156,12 +152,7 @@ tachiom)
 trainer)
   project=$tools/../../trainer
   if ! cmp -s "$project/pyproject.toml" "$tools/trainer-installed.toml" || [ ! -x "$tools/trainer/bin/unirvqa-train" ]; then
-    # PyPI's build for Linux brings 3 GB of CUDA libraries.
-    if has_conda && ! command -v nvidia-smi >/dev/null; then
-      conda trainer python=3.13 pip "pytorch-cpu=$(sed -n 's/.*"torch==\(.*\)".*/\1/p' "$project/pyproject.toml")"
-    else
-      python3 -m venv "$tools/trainer"
-    fi
+    python3 -m venv "$tools/trainer"
     "$tools/trainer/bin/pip" install -q --no-compile --root-user-action ignore -e "${project}[test]" >&2
     cp "$project/pyproject.toml" "$tools/trainer-installed.toml"
   fi
@@ -169,16 +160,17 @@ trainer)
   ;;
 pyg)
   if has_conda; then
+    # Its native kernels are built for no newer Python or PyTorch.
     conda pyg python=3.11 pytorch-cpu=2.7.1 pyg-lib=0.4.0 pytorch_sparse pytorch_scatter pip
   elif [ ! -x "$tools/pyg/bin/pip" ]; then
     python3 -m venv "$tools/pyg"
   fi
-  "$tools/pyg/bin/pip" install -q --no-compile --root-user-action ignore torch==2.7.1 torch_geometric==2.8.1 >&2
+  "$tools/pyg/bin/pip" install -q --no-compile --root-user-action ignore torch torch_geometric==2.8.1 >&2
   echo "$tools/pyg/bin/python"
   ;;
 torch-peers)
   if [ ! -e "$tools/peer-torch/installed" ]; then
-    python3 -m venv "$tools/peer-torch"
+    python3.14 -m venv "$tools/peer-torch" # neither peer is built for 3.15
     "$tools/peer-torch/bin/pip" install -q --no-compile --no-cache-dir torch==2.11.0 fast-plaid==1.7.0.2110 xtr-warp-rs==2.1.0.2110 >&2
     touch "$tools/peer-torch/installed"
   fi

@@ -3,12 +3,12 @@ package library
 import "fmt"
 
 // Version is the release of ONNX Runtime. onnxruntime_go asks for one version
-// of the C API and has no fallback, so the two change together.
-const Version = "1.31.1"
+// of the C API and has no fallback, so this must be at least as new as it wants.
+const Version = "1.32.0"
 
 // pythonVersion picks one of a platform's wheels, so that one digest serves
 // whichever Python runs pip. The libraries themselves do not use Python.
-const pythonVersion = "3.12"
+const pythonVersion = "3.14"
 
 // wheel is one of Microsoft's builds.
 type wheel struct {
@@ -29,22 +29,22 @@ const linuxLibrary = "libonnxruntime.so." + Version
 var wheels = map[target]wheel{
 	{"linux", "amd64", false}: {
 		"onnxruntime", "manylinux_2_28_x86_64",
-		"1f3dea47f2f0e5117c2404cea7d21fd253ae7836a3bf167a501cdfbb2600d536",
+		"48b878f9551d465aa79ee94ecaf49a1f6b5d27f2975efa775ded374db14d0af1",
 		[]string{linuxLibrary},
 	},
 	{"linux", "arm64", false}: {
 		"onnxruntime", "manylinux_2_28_aarch64",
-		"0b9a492176886992e0e875f06bc0367e333f5fff11711a2d642e18b02f3009cc",
+		"4135431395c1f37de0811f452c20a8b774f51812fda6c49611ed9899bbdbeeb4",
 		[]string{linuxLibrary},
 	},
 	{"darwin", "arm64", false}: {
 		"onnxruntime", "macosx_14_0_arm64",
-		"96dd2564b10ea7153ad9c207e7cd8e5917cb3ba521e0e0a62ac03486fdc8d56c",
+		"ab327b736552324af8d2a38bef5a65ed773f67184a36ff642beec7f5b4e9b03f",
 		[]string{"libonnxruntime." + Version + ".dylib"},
 	},
 	{"linux", "amd64", true}: {
 		"onnxruntime-gpu", "manylinux_2_28_x86_64",
-		"05d548956197b9d01f59b625de740e0d6be3593f874e241a12dc0362650ecdf7",
+		"98a4ec16dd3c39cff09f1fcbc11fe7cd8074d9953ee6ca3827d5c2847c2a92db",
 		[]string{linuxLibrary, "libonnxruntime_providers_cuda.so", "libonnxruntime_providers_shared.so"},
 	},
 }
