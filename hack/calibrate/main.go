@@ -132,7 +132,7 @@ func (f fit) run(ctx context.Context) error {
 		{"LinkFloor", &c.LinkFloor, []float64{0, 0.5, 1, 1.5, 2}},
 		{"NamedLinkFloor", &c.NamedLinkFloor, []float64{-8, -6, -4}},
 		{"QuestionBonus", &c.QuestionBonus, []float64{0, 2, 4, 6}},
-		{"SceneWeight", &c.SceneWeight, []float64{0.05, 0.25, 1}},
+		{"SceneWeight", &c.SceneWeight, []float64{0.05, 0.1, 0.25}},
 		{"Unlinked.Midpoint", &c.Unlinked.Midpoint, []float64{0.4, 0.45, 0.5, 0.55, 0.6}},
 		{"Unlinked.GuessWeight", &c.Unlinked.GuessWeight, []float64{0.35, 0.5, 0.7, 1}},
 		{"Unlinked.Slope", &c.Unlinked.Slope, []float64{12, 16, 24, 32}},
