@@ -127,6 +127,30 @@ func TestOnlyTheRowThatWasAskedAboutIsRead(t *testing.T) {
 	}
 }
 
+func TestARowIsNotPassedOverForAChanceWord(t *testing.T) {
+	hits := func() []hit {
+		all := make([]hit, 2)
+		all[0].Title, all[0].Text = "Pump", "Stock: 7; Fluid: oil; Sealed: yes"
+		all[1].Title, all[1].Text = "Ball valve", "Stock: 1; Fluid: salt water; Sealed: no"
+		return all
+	}
+	for _, c := range []struct {
+		question, subject string
+		kept              [2]bool
+	}{
+		{"What does 1 cost, with no tax?", "", [2]bool{true, true}},
+		{"Which has 1 in stock?", "", [2]bool{false, true}},
+		{"What is for salt water?", "", [2]bool{false, true}},
+		{"What is the rating for salt water?", "Pump", [2]bool{true, false}},
+		{"Does this fit the ball valve?", "Pump", [2]bool{true, false}},
+		{"What is the ball valve for?", "Pump", [2]bool{false, true}},
+	} {
+		all := hits()
+		focus(c.question, subject{title: c.subject}, all)
+		assert.Equal(t, c.kept, [2]bool{all[0].focused() != "", all[1].focused() != ""}, c.question)
+	}
+}
+
 func TestASureGuessAtANumberYieldsToKnowledgeThatHasIt(t *testing.T) {
 	const records = `{"title": "Raccoon", "text": "how many toes does it have in this picture : 5"}`
 	for question, want := range map[string]string{"how many toes does it have": "5", "how many toes does it have in this picture": "4"} {

@@ -46,11 +46,19 @@ func rowAt(text string, x extent) row {
 
 var identifier = regexp.MustCompile(`\b(\pL+[-_]?\d|\d{4})([\w./-]*\w)?`)
 
+// What a word of a row's value counts for in its fit.
+const (
+	ofCell    = 1
+	ofSubject = 10
+	ofName    = 100 // a title or a part number that the question has
+	ofPointed = 1000
+)
+
 // fit counts the words of a row's title and cells that the question or the
 // subject's name has whole, so "AX-100 Pro" fits its own row better than that of
 // "AX-100", and "AX-100" does not fit the Pro's at all. It is -1 if the question has
 // a part number that the row lacks.
-func (r row) fit(question string, s subject, h hit) (words int) {
+func (r row) fit(question string, s subject, h hit) (fit int) {
 	labels := h.Title + "\n" + h.Heading + "\n"
 	for _, id := range identifier.FindAllString(question, -1) {
 		if locate(labels+r.of(h.Text), id) == nil {
@@ -59,21 +67,28 @@ func (r row) fit(question string, s subject, h hit) (words int) {
 	}
 	values := []string{h.Title}
 	for _, c := range r.cells {
-		values = append(values, c.value.of(h.Text))
-	}
-	// The subject's name is no help where the question names a part of its own.
-	names := []string{question}
-	if pointsAtPhoto(question) {
-		names = append(names, s.title)
-		names = append(names, s.aliases...)
+		// Any question may have a "1" or a "no" by chance, but not with its header.
+		if value := c.value.of(h.Text); len(value) > 2 && len(telling(value, "")) > 0 && !yesOrNo(value) || identifier.MatchString(value) ||
+			covered(c.header.of(h.Text), "", question) > 0 {
+			values = append(values, value)
+		}
 	}
 	slices.Sort(values)
 	for _, value := range slices.Compact(values) {
-		if slices.ContainsFunc(names, func(name string) bool { return locate(name, value) != nil }) {
-			words += len(terms(value))
+		asked := locate(question, value) != nil
+		shown := slices.ContainsFunc(append([]string{s.title}, s.aliases...), func(name string) bool { return key(name) == key(value) })
+		switch words := len(terms(value)); {
+		case shown && pointsAtPhoto(question):
+			fit += words * ofPointed
+		case asked && (value == h.Title || identifier.MatchString(value)):
+			fit += words * ofName
+		case shown:
+			fit += ofSubject
+		case asked:
+			fit += words * ofCell
 		}
 	}
-	return words
+	return fit
 }
 
 // focus marks, in each hit that has rows, those that are not the ones asked about.
