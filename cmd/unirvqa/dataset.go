@@ -148,13 +148,11 @@ func (f *datasetFlags) lexicon(ctx context.Context, m *model.Model, vocabulary f
 	}
 	report := progress(stderr, "embedding words")
 	for words := range slices.Chunk(all, 32) {
-		vectors, err := m.Linker().EmbedTitles(ctx, words)
+		entries, err := m.EmbedWords(ctx, words)
 		if err != nil {
 			return nil, err
 		}
-		for i, word := range words {
-			known = append(known, lexicon.Entry{Word: word, Vector: vectors[i]})
-		}
+		known = append(known, entries...)
 		report(len(known), len(all))
 	}
 	return known, nil

@@ -4,16 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"unirvqa.io/unirvqa/runtime/bundle"
-	"unirvqa.io/unirvqa/runtime/cachedir"
 	"unirvqa.io/unirvqa/runtime/concept"
 	"unirvqa.io/unirvqa/runtime/dataset"
 	"unirvqa.io/unirvqa/runtime/document"
 	"unirvqa.io/unirvqa/runtime/eval"
+	"unirvqa.io/unirvqa/runtime/grounding"
 	"unirvqa.io/unirvqa/runtime/model"
 )
 
@@ -48,6 +46,7 @@ func (f *datasetFlags) runGraph(cmd *cobra.Command, questions []eval.Question, p
 	if d.Parts, err = model.Untrained(ctx, src, stderr); err != nil {
 		return err
 	}
+	f.options.KeepFeatures = true
 	f.options.Threads = 1 // a photo on each core gets most done
 	m, err := f.open(ctx, model.Everything, stderr)
 	if err != nil {
@@ -57,19 +56,15 @@ func (f *datasetFlags) runGraph(cmd *cobra.Command, questions []eval.Question, p
 	if d.Lexicon, err = f.lexicon(ctx, m, func() []string { return dataset.ConceptVocabulary(graph) }, stderr); err != nil {
 		return err
 	}
-	b := m.Manifest()
-	eyes := slices.DeleteFunc(slices.Clone(b.Files), func(file bundle.File) bool {
-		return !slices.Contains(slices.Concat(b.Graphs[b.Guesser.Vision].Files(), b.Graphs[b.Linker.Vision].Files()), file.Name)
-	})
-	cache, err := cachedir.Path("observations", bundle.Short(bundle.DigestOf(eyes, b.Guesser.Pixels, b.Linker.Pixels, b.KBCEN.Detector.Labels)))
+	more, err := m.EmbedWords(ctx, d.Lexicon.Lacking(grounding.Subjects(graph)))
 	if err != nil {
 		return err
 	}
-	seen, err := dataset.Observe(ctx, d.Images(), m.Observe, cache, progress(stderr, "looking at photos"))
+	seen, err := dataset.Observe(ctx, d.Images(), m.Observe, progress(stderr, "looking at photos"))
 	if err != nil {
 		return err
 	}
-	if err := d.Pose(ctx, graph, seen, captions); err != nil {
+	if err := d.Pose(ctx, passages, graph, more, seen, captions); err != nil {
 		return err
 	}
 	if err := d.Write(f.dir); err != nil {

@@ -62,6 +62,7 @@ and "filter". The official files of OK-VQA, A-OKVQA and InfoSeek are read too.`,
 	flags.StringVar(&f.report, "report", "", reportUsage+"; with knowledge, it compares")
 	flags.StringVar(&f.save, "save", "", "write the run, with each question's result, to this JSON file")
 	flags.StringVar(&f.baseline, "baseline", "", "compare with an earlier run that --save wrote")
+	flags.BoolVar(&f.options.KeepFeatures, "keep-features", false, "with a kbcen model, keep what it sees in each photo in the cache; timings then leave that out")
 	flags.BoolVar(&f.rows, "rows", false, "also print each question's result")
 	flags.StringVar(&f.results, "results", "", "write the answers to this file, as the benchmark's own script reads them")
 	flags.StringVar(&f.predictions, "predictions", "", `score this file of {"id", "answer", "passages"} lines, and run no model`)

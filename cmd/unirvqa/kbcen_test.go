@@ -1,15 +1,21 @@
 package main
 
 import (
+	"encoding/json"
+	"errors"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"unirvqa.io/unirvqa/runtime/answer"
+	"unirvqa.io/unirvqa/runtime/cachedir"
 	"unirvqa.io/unirvqa/runtime/dataset"
 	"unirvqa.io/unirvqa/runtime/document"
+	"unirvqa.io/unirvqa/runtime/eval"
+	"unirvqa.io/unirvqa/runtime/grounding"
 	"unirvqa.io/unirvqa/runtime/model/modeltest"
 )
 
@@ -46,6 +52,46 @@ func TestANewTripleChangesAKBCENAnswerAndIsCited(t *testing.T) {
 	assert.Equal(t, "crayfish", ask("What does the raccoon eat?").Answer)
 }
 
+func TestACaptionNamesASubjectThatIsNewSinceTraining(t *testing.T) {
+	d, ask := graphDesk(t)
+	assert.NotContains(t, ask("What does this eat?").Graph.Caption, "tapir")
+	// The tiny model has fewer words than a caption has room for.
+	d.write("zoo.tsv", "Tapir\teats\tleaves\n")
+	r := ask("What does this eat?")
+	assert.Contains(t, r.Graph.Concepts, answer.Concept{Name: "Tapir", From: []string{"caption"}})
+	assert.Equal(t, r.Graph, ask("What does this eat?").Graph, "the second run reads the cache")
+}
+
+func TestKBCENKeepsFeaturesOnlyWhenAsked(t *testing.T) {
+	d, _ := graphDesk(t)
+	t.Setenv(cachedir.Env, t.TempDir())
+	d.write("q.jsonl", `{"image": "photos/cat.png", "question": "What does it have?", "answers": ["whiskers"]}`+"\n")
+	run := func(flags ...string) (confidence float64, kept []string) {
+		report := printed[eval.Report](d, append([]string{"eval", "q.jsonl", "--knowledge", "zoo.tsv", "--rows"}, flags...)...)
+		kept, err := filepath.Glob(filepath.Join(os.Getenv(cachedir.Env), "observations", "*", "*.json"))
+		require.NoError(t, err)
+		return report.Rows[0].Result.Guess.Confidence, kept
+	}
+	plain, kept := run()
+	assert.Empty(t, kept)
+	first, kept := run("--keep-features")
+	require.Len(t, kept, 1)
+	assert.Equal(t, plain, first)
+
+	var seen grounding.Observation
+	data, err := os.ReadFile(kept[0])
+	require.NoError(t, errors.Join(err, json.Unmarshal(data, &seen)))
+	seen.Regions = seen.Regions[:1]
+	edited, err := json.Marshal(seen)
+	require.NoError(t, errors.Join(err, os.WriteFile(kept[0], edited, 0o644)))
+	second, _ := run("--keep-features")
+	assert.NotEqual(t, plain, second, "it takes what the cache has")
+
+	require.NoError(t, os.WriteFile(kept[0], data[:len(data)/2], 0o644))
+	mended, _ := run("--keep-features")
+	assert.Equal(t, plain, mended)
+}
+
 func TestKBCENKeepsToItsSettings(t *testing.T) {
 	d, ask := graphDesk(t)
 	const question = "What does the raccoon eat?"
@@ -55,7 +101,7 @@ func TestKBCENKeepsToItsSettings(t *testing.T) {
 		assert.NotEmpty(t, r.Graph.Caption)
 	}
 	d.write("other.tsv", "owl\teats\tmice\n")
-	hidden := ask(question, "--knowledge", "other.tsv", "--filter", "source=other.tsv", "--grounded-only")
+	hidden := ask(question, "--knowledge", "other.tsv", "--filter", "source=other.tsv", "--grounded-only", "--caption", "a raccoon")
 	assert.NotEmpty(t, hidden.Declined)
 	assert.Empty(t, hidden.Passages)
 	assert.Empty(t, hidden.Graph.Concepts)

@@ -13,6 +13,7 @@ import torch
 import transformers as tf
 from unirvqa_trainer.devices import has_bf16
 from unirvqa_trainer.features import Pixels
+from unirvqa_trainer.hub import fetch
 
 MODEL, REVISION = "HuggingFaceTB/SmolVLM-256M-Instruct", "d039ab0d4b9311b617e8ffec1d06c8464364aeb3"
 # Its chat template, for one photo that is not split into tiles.
@@ -31,8 +32,9 @@ def main(captions: Path, questions: list[Path]) -> None:
     if not photos:
         return
     dtype, pixels = torch.bfloat16 if has_bf16() else torch.float32, Pixels(512, [0.5] * 3, [0.5] * 3)
-    model = tf.AutoModelForImageTextToText.from_pretrained(MODEL, revision=REVISION, dtype=dtype)
-    tokenizer = tf.AutoTokenizer.from_pretrained(MODEL, revision=REVISION)
+    folder = fetch(MODEL, REVISION, ["*.json", "*.safetensors"])
+    model = tf.AutoModelForImageTextToText.from_pretrained(folder, dtype=dtype)
+    tokenizer = tf.AutoTokenizer.from_pretrained(folder)
     for start in range(0, len(photos), BATCH):
         batch = photos[start : start + BATCH]
         text = tokenizer([PROMPT] * len(batch), add_special_tokens=False, return_tensors="pt")

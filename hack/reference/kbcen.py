@@ -94,14 +94,14 @@ def write_lessons(folder: Path) -> None:
     write_rows(folder / "captions.jsonl", captions)
 
 
-def dataset(folder: Path, name: str, triples: str, *flags: str | Path) -> GraphDataset:
+def dataset(folder: Path, name: str, triples: str, model: Path, *flags: str | Path) -> GraphDataset:
     command: list[str | Path] = [ROOT / "bin" / "unirvqa", "dataset", folder / f"{name}.jsonl", "--graph", *flags]
-    command += ["--knowledge", folder / triples, "--model", folder / "parts", "--precision=fp32", "-o", folder / name]
+    command += ["--knowledge", folder / triples, "--model", model, "--precision=fp32", "-o", folder / name]
     subprocess.run(command, check=True)
     return GraphDataset.read(folder / name)
 
 
-def main(folder: Path) -> None:
+def write_model(folder: Path) -> None:
     torch.manual_seed(0)
     parts = folder / "parts"
     shutil.copytree(ROOT / "testdata" / "tiny" / "siglip", parts / "linker")
@@ -110,14 +110,18 @@ def main(folder: Path) -> None:
     recipe = {"architecture": "kbcen", **{role: {"path": role} for role in ("detector", "encoder", "linker")}}
     (parts / "unirvqa.json").write_text(json.dumps(recipe))
     write_lessons(folder)
-    lessons = dataset(folder, "questions", "triples.tsv", "--captions", folder / "captions.jsonl")
+    lessons = dataset(folder, "questions", "triples.tsv", parts, "--captions", folder / "captions.jsonl")
     shape = {"width": 12, "heads": 3, "node_width": 16, "bases": 3}
     steps = {"steps": 500, "learning_rate": 0.01, "warmup": 20, "save_every": 500, "precision": "fp32", "dropout": 0.1}
-    settings = Settings.model_validate({"layers": 1, "answers": 4, "relations": 4, "given": 1, "shape": shape} | steps)
+    settings = Settings.model_validate(
+        {"layers": 1, "answers": 4, "relations": 4, "given": 1, "drills": 0, "shape": shape} | steps
+    )
     training.train(settings, [lessons], folder / "run")
     shutil.rmtree(OUT, ignore_errors=True)
     shutil.copytree(folder / "run" / "model", OUT)
 
+
+def write_reference(folder: Path) -> None:
     (folder / "zoo.tsv").write_text(TRIPLES)
     whole, picked = Image.open(PHOTO).convert("RGB"), Image.new("RGB", (SIZE, SIZE))  # so that no resize rounds them
     for x, y in product(range(SIZE), repeat=2):
@@ -125,15 +129,15 @@ def main(folder: Path) -> None:
     picked.save(folder / "picked.png")
     question = {"image": "picked.png", "question": "What does the cat eat? [SEP]", "answers": ["fish"]}
     write_rows(folder / "zoo.jsonl", [question])
-    zoo = dataset(folder, "zoo", "zoo.tsv", "--words-from", lessons.folder / "words.jsonl")
+    zoo = dataset(folder, "zoo", "zoo.tsv", OUT, "--words-from", OUT / "words.jsonl")
     ((example, implicit, explicit),) = answering.logits(OUT, zoo)
     reference = {
         "photo": str(PHOTO.relative_to(ROOT)),
         "question": example.question.question,
         "triples": [line.split("\t") for line in TRIPLES.splitlines()],
         "regions": example.regions.flatten().tolist(),
-        "answers": implicit.softmax(-1)[1:].tolist(),
-        "nodes": dict(zip(example.view.nodes, explicit.softmax(-1)[1:].tolist(), strict=True)),
+        "answers": implicit.double().softmax(-1)[1:].tolist(),
+        "nodes": dict(zip(example.view.nodes, explicit.double().softmax(-1)[1:].tolist(), strict=True)),
     }
     (ROOT / "runtime" / "model" / "testdata" / "kbcen.json").write_text(json.dumps(reference) + "\n")
 
@@ -141,4 +145,5 @@ def main(folder: Path) -> None:
 if __name__ == "__main__":
     torch.set_num_threads(1)
     with TemporaryDirectory() as temporary:
-        main(Path(temporary))
+        write_model(Path(temporary))
+        write_reference(Path(temporary))

@@ -40,8 +40,8 @@ func New(ctx context.Context, m Model, indexes []*knowledge.Index) (*Engine, err
 	if e.gallery, err = newGallery(m, indexes); err != nil {
 		return nil, err
 	}
-	if e.manifest.KBCEN != nil && e.manifest.CanAnswer() {
-		if e.graph, err = newTriples(ctx, indexes); err != nil {
+	if reasoner, ok := m.(GraphModel); ok && e.manifest.KBCEN != nil && e.manifest.CanAnswer() {
+		if e.graph, err = newTriples(ctx, reasoner, indexes); err != nil {
 			return nil, err
 		}
 	}

@@ -11,13 +11,16 @@ import (
 	"unirvqa.io/unirvqa/runtime/eval/score"
 	"unirvqa.io/unirvqa/runtime/grounding"
 	"unirvqa.io/unirvqa/runtime/knowledge"
+	"unirvqa.io/unirvqa/runtime/lexicon"
 	"unirvqa.io/unirvqa/runtime/plaid"
 )
 
 // GraphModel is a Model of the architecture kbcen. These take the place of its Read, and of its sights' Ask and Name.
 type GraphModel interface {
-	// Describe finds a photo's regions, and the words of its caption.
-	Describe(ctx context.Context, sight Sight) (grounding.Scene, error)
+	// Learn embeds those names that the model's own words lack.
+	Learn(ctx context.Context, names []string) (lexicon.Lexicon, error)
+	// Describe finds a photo's regions, and the words of its caption among the model's own and more.
+	Describe(ctx context.Context, sight Sight, more lexicon.Lexicon) (grounding.Scene, error)
 	// Consider does the implicit reasoning.
 	Consider(ctx context.Context, regions []grounding.Region, cues grounding.Cues) (Considered, error)
 }
@@ -47,7 +50,7 @@ type kbcen struct {
 }
 
 func (k *kbcen) cues(ctx context.Context, subject string) (grounding.Cues, error) {
-	scene, err := once(&k.scene, func() (grounding.Scene, error) { return k.reasoner.Describe(ctx, k.sight) })
+	scene, err := once(&k.scene, func() (grounding.Scene, error) { return k.reasoner.Describe(ctx, k.sight, k.graph.words) })
 	cues := scene.Cues(k.question, k.caption, subject)
 	if k.manifest.KBCEN.Reasoning.Without == bundle.WithoutCaption {
 		cues.Caption = nil

@@ -9,6 +9,7 @@ import (
 	"unirvqa.io/unirvqa/runtime/document"
 	"unirvqa.io/unirvqa/runtime/grounding"
 	"unirvqa.io/unirvqa/runtime/knowledge"
+	"unirvqa.io/unirvqa/runtime/lexicon"
 )
 
 // An answer's supporting triples are its best few edges, down to a share of the first one's score.
@@ -21,13 +22,14 @@ const (
 type triples struct {
 	*grounding.Finder
 	indexOf map[*document.Passage]*knowledge.Index
+	// words are the graph's subjects that the model's captions would otherwise lack.
+	words lexicon.Lexicon
 }
 
-func newTriples(ctx context.Context, indexes []*knowledge.Index) (*triples, error) {
-	t := &triples{indexOf: map[*document.Passage]*knowledge.Index{}}
+func newTriples(ctx context.Context, m GraphModel, indexes []*knowledge.Index) (t *triples, err error) {
+	t = &triples{indexOf: map[*document.Passage]*knowledge.Index{}}
 	lists := make([][]document.Passage, len(indexes))
 	for i, x := range indexes {
-		var err error
 		if lists[i], err = x.Triples(ctx); err != nil {
 			return nil, err
 		}
@@ -36,7 +38,8 @@ func newTriples(ctx context.Context, indexes []*knowledge.Index) (*triples, erro
 		}
 	}
 	t.Finder = grounding.NewFinder(concept.Merge(lists...))
-	return t, nil
+	t.words, err = m.Learn(ctx, grounding.Subjects(t.Graph))
+	return t, err
 }
 
 func (t *triples) hit(p *document.Passage, score float32) hit {

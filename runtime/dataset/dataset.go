@@ -160,7 +160,7 @@ func prepare(dir string) error {
 	if err := cmp.Or(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, markerFile), nil, 0o644)); err != nil {
 		return err
 	}
-	for _, name := range []string{QuestionsFile, lexicon.File, PassagesFile, PartsFile, PhotosFile} {
+	for _, name := range []string{QuestionsFile, lexicon.File, PassagesFile, PartsFile, PhotosFile, DrillsFile} {
 		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

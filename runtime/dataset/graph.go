@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"unirvqa.io/unirvqa/runtime/concept"
+	"unirvqa.io/unirvqa/runtime/document"
 	"unirvqa.io/unirvqa/runtime/eval"
 	"unirvqa.io/unirvqa/runtime/grounding"
 	"unirvqa.io/unirvqa/runtime/lexicon"
@@ -24,6 +25,7 @@ import (
 const (
 	PartsFile  = "parts.json"
 	PhotosFile = "photos.jsonl"
+	DrillsFile = "drills.jsonl"
 )
 
 // The ways in which a question is posed: with the model's caption, with a given one, and with none.
@@ -39,7 +41,7 @@ type Photo struct {
 	Regions [][]float32 `json:"regions"`
 }
 
-// GraphQuestion is a row of QuestionsFile for a kbcen model.
+// GraphQuestion is a row of QuestionsFile or DrillsFile for a kbcen model.
 type GraphQuestion struct {
 	ID       string          `json:"id"`
 	Image    string          `json:"image"`
@@ -69,6 +71,7 @@ type Graph struct {
 	Lexicon   lexicon.Lexicon
 	Photos    []Photo
 	Questions []GraphQuestion
+	Drills    []GraphQuestion
 }
 
 // NewGraph checks the questions and their photos.
@@ -96,19 +99,21 @@ func (d *Graph) Images() []string {
 	return slices.Sorted(maps.Keys(images))
 }
 
-// Pose gives each question its views. captions may have one for a photo's path.
-func (d *Graph) Pose(ctx context.Context, g *concept.Graph, seen map[string]Observation, captions map[string]string) error {
-	scenes := map[string]grounding.Scene{}
-	for _, image := range d.Images() {
+// Pose gives each question its views of g, the graph of the knowledge, and makes the drills. A generated
+// caption is made of the Lexicon's words and of more. captions may have a given one for a photo's path.
+func (d *Graph) Pose(ctx context.Context, knowledge []document.Passage, g *concept.Graph, more lexicon.Lexicon, seen map[string]grounding.Observation, captions map[string]string) error {
+	images := d.Images()
+	scenes, known := map[string]grounding.Scene{}, slices.Concat(d.Lexicon, more)
+	for _, image := range images {
 		o, p := seen[image], Photo{Image: image}
-		words, err := d.Lexicon.Nearest(o.Vector, grounding.CaptionWords)
+		scene, err := o.Scene(known)
 		if err != nil {
 			return err
 		}
 		for _, r := range o.Regions {
 			p.Regions = append(p.Regions, r.Values)
 		}
-		scenes[image], d.Photos = grounding.Scene{Regions: o.Regions, Words: words}, append(d.Photos, p)
+		scenes[image], d.Photos = scene, append(d.Photos, p)
 	}
 	finder := grounding.NewFinder(g)
 	var group errgroup.Group
@@ -116,25 +121,30 @@ func (d *Graph) Pose(ctx context.Context, g *concept.Graph, seen map[string]Obse
 	for i := range d.Questions {
 		group.Go(func() error {
 			q := &d.Questions[i]
-			cues := scenes[q.Image].Cues(q.Question, "", "")
-			q.Question, q.Tags = cues.Question, cues.Tags.String()
-			q.Views = map[string]View{generatedCaption: viewOf(finder, cues, q.Answers)}
-			cues.Caption = nil
-			q.Views[noCaption] = viewOf(finder, cues, q.Answers)
-			if caption := captions[q.Image]; caption != "" {
-				q.Views[givenCaption] = viewOf(finder, scenes[q.Image].Cues(q.Question, caption, ""), q.Answers)
-			}
+			q.pose(finder, nil, scenes[q.Image], captions[q.Image])
 			return ctx.Err()
 		})
 	}
+	d.Drills = drillsOf(images, scenes, g, knowledge)
 	return group.Wait()
 }
 
-func viewOf(finder *grounding.Finder, cues grounding.Cues, answers []string) View {
-	cut := finder.Cut(cues, nil)
+func (q *GraphQuestion) pose(finder *grounding.Finder, keep grounding.Keep, scene grounding.Scene, caption string) {
+	view := func(cues grounding.Cues) View { return viewOf(finder.Cut(cues, keep), cues, q.Answers) }
+	cues := scene.Cues(q.Question, "", "")
+	q.Question, q.Tags = cues.Question, cues.Tags.String()
+	q.Views = map[string]View{generatedCaption: view(cues)}
+	cues.Caption = nil
+	q.Views[noCaption] = view(cues)
+	if caption != "" {
+		q.Views[givenCaption] = view(scene.Cues(q.Question, caption, ""))
+	}
+}
+
+func viewOf(cut *grounding.Cut, cues grounding.Cues, answers []string) View {
 	v := View{cues.Caption.String(), append([]string{}, cut.Names...), append([]float32{}, cut.Cues...), []int32{}, []string{}, []int32{}, []int{}}
 	for _, e := range cut.Edges {
-		v.Heads, v.Relations, v.Tails = append(v.Heads, e.Head), append(v.Relations, finder.Relations[e.Relation]), append(v.Tails, e.Tail)
+		v.Heads, v.Relations, v.Tails = append(v.Heads, e.Head), append(v.Relations, cut.Graph.Relations[e.Relation]), append(v.Tails, e.Tail)
 	}
 	for _, answer := range answers {
 		if place := cut.Place(answer); place >= 0 && !slices.Contains(v.Right, place) {
@@ -161,6 +171,7 @@ func (d *Graph) Write(dir string) error {
 		writeRows(filepath.Join(dir, PartsFile), []any{d.Parts}),
 		writeRows(filepath.Join(dir, lexicon.File), d.Lexicon),
 		writeRows(filepath.Join(dir, PhotosFile), d.Photos),
+		writeRows(filepath.Join(dir, DrillsFile), d.Drills),
 	)
 	if err != nil {
 		return err
@@ -198,7 +209,7 @@ func ReadCaptions(path string) (map[string]string, error) {
 var ofEvents = []string{"HasSubevent", "HasFirstSubevent", "HasLastSubevent", "HasPrerequisite", "Causes", "MotivatedByGoal"}
 
 // unfit are ConceptNet's common words that no caption should say of a stranger's photo.
-var unfit = strings.Fields("penis vagina breast sex prostitute condom idiot geek ebony christian")
+var unfit = strings.Fields("penis vagina breast sex prostitute condom idiot geek ebony christian atheist criminal murder lover")
 
 // leastEdges keeps the misspellings and oddities of a large graph out of captions.
 const leastEdges = 4

@@ -62,6 +62,23 @@ func TestASubjectOrACaptionTakesThePlaceOfWhatWasSeen(t *testing.T) {
 	assert.Equal(t, []string{"lynx", "lynx"}, texts(scene.Cues("?", "", "lynx")))
 }
 
+func TestSubjectsAreTheHeadsOfTheSmallestFiles(t *testing.T) {
+	file := func(name string, heads ...string) (passages []document.Passage) {
+		for _, head := range heads {
+			passages = append(passages, document.Passage{Source: name, Triple: &document.Triple{Head: head, Relation: "eats", Tail: "food"}})
+		}
+		return passages
+	}
+	many := make([]string, MaxSubjects-1)
+	for i := range many {
+		many[i] = fmt.Sprint("thing", i)
+	}
+	zoo, large := file("zoo", "Red_Panda", "owl", "owls", "one who is rather hungry"), file("large", many...)
+	assert.Equal(t, []string{"owl", "red panda"}, Subjects(concept.Merge(large, zoo)))
+	assert.Len(t, Subjects(concept.Merge(large, file("zoo", "owl", "thing1"))), MaxSubjects)
+	assert.Empty(t, Subjects(concept.Merge(large, file("large", "owl", "cat"))))
+}
+
 func TestACutIsAnOrderedPartOfWhatIsKept(t *testing.T) {
 	word := rapid.SampledFrom(strings.Fields("cat cats dog fish red ball eat eating the of tree sun rain zoo"))
 	phrase := rapid.Map(rapid.SliceOfN(word, 1, 3), func(words []string) string { return strings.Join(words, " ") })

@@ -8,6 +8,8 @@ package grounding
 import (
 	"slices"
 	"strings"
+
+	"unirvqa.io/unirvqa/runtime/lexicon"
 )
 
 const (
@@ -25,6 +27,19 @@ type Region struct {
 	Score float32 `json:"score"`
 	// Values are its features, its box and its score.
 	Values []float32 `json:"values"`
+}
+
+// Observation is what the frozen parts see in a photo.
+type Observation struct {
+	Regions []Region `json:"regions"`
+	// Vector is the photo's unit vector in the linker's space.
+	Vector []float32 `json:"vector"`
+}
+
+// Scene captions the photo with the words that fit it best.
+func (o Observation) Scene(words lexicon.Lexicon) (Scene, error) {
+	nearest, err := words.Nearest(o.Vector, CaptionWords)
+	return Scene{o.Regions, nearest}, err
 }
 
 // Scene is what a model makes of a photo. Both lists are best first.

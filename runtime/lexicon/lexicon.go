@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 
+	"unirvqa.io/unirvqa/runtime/concept"
 	"unirvqa.io/unirvqa/runtime/vector"
 )
 
@@ -51,6 +52,15 @@ func (l Lexicon) Check(width int) error {
 		return fmt.Errorf("the vectors of the words have %d values and a photo's has %d: another model made them", len(l[0].Vector), width)
 	}
 	return nil
+}
+
+// Lacking gives those names that are no entry's concept.
+func (l Lexicon) Lacking(names []string) []string {
+	has := map[string]bool{}
+	for _, e := range l {
+		has[concept.Key(e.Word)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return has[concept.Key(name)] })
 }
 
 // Nearest gives the count words that fit a photo's unit vector best, best first.

@@ -10,28 +10,43 @@ import (
 	"unirvqa.io/unirvqa/runtime/onnx"
 )
 
-// Observe gives the regions of a photo's file, and its unit vector in the linker's space.
-func (m *Model) Observe(ctx context.Context, image []byte) ([]grounding.Region, []float32, error) {
+// Observe looks at a photo's file with a kbcen model's detector and linker.
+func (m *Model) Observe(ctx context.Context, image []byte) (o grounding.Observation, err error) {
 	if m.manifest.KBCEN == nil {
-		return nil, nil, errors.New("only a kbcen model has a detector")
+		return o, errors.New("only a kbcen model has a detector")
 	}
 	s, err := m.look(image)
 	if err != nil {
-		return nil, nil, err
+		return o, err
 	}
 	return s.observe(ctx)
 }
 
-func (s *sight) observe(ctx context.Context) ([]grounding.Region, []float32, error) {
-	out, err := s.encoded(ctx)
-	if err != nil {
-		return nil, nil, err
+// observations is the cache's folder for what the model sees, or "" if that is not to be kept.
+func (m *Model) observations() (string, error) {
+	b := m.manifest
+	if !m.opts.KeepFeatures {
+		return "", nil
 	}
-	if err := onnx.CheckFinite(out[0].Data); err != nil {
-		return nil, nil, err
-	}
-	vector, err := s.Embed(ctx)
-	return regionsOf(out[0], out[1], out[2], s.model.manifest.KBCEN.Detector.Labels), vector, err
+	return m.cacheOf("observations", []string{b.Guesser.Vision, b.Linker.Vision}, b.Guesser.Pixels, b.Linker.Pixels, b.KBCEN.Detector.Labels)
+}
+
+func (s *sight) observe(ctx context.Context) (grounding.Observation, error) {
+	return s.observation.get(ctx, func() (o grounding.Observation, err error) {
+		dir, err := s.model.observations()
+		if err != nil {
+			return o, err
+		}
+		return remember(dir, s.digest, func() (o grounding.Observation, err error) {
+			out, err := s.model.vision.result(ctx, s.guesserPixels)
+			if err != nil {
+				return o, err
+			}
+			o.Regions = regionsOf(out[0], out[1], out[2], s.model.manifest.KBCEN.Detector.Labels)
+			o.Vector, err = s.Embed(ctx)
+			return o, err
+		})
+	})
 }
 
 // regionsOf keeps the detector's surest queries, each with its likeliest label.

@@ -68,20 +68,6 @@ func readRGCN(path string, k *bundle.KBCEN) (*concept.RGCN, error) {
 	return concept.NewRGCN(k.Reasoning.Relations, layers...)
 }
 
-// Describe gives the scene of a photo from the model's own Look, for a kbcen model.
-func (m *Model) Describe(ctx context.Context, seen answer.Sight) (scene grounding.Scene, err error) {
-	known, err := m.reasoner.lexicon()
-	if err != nil {
-		return scene, err
-	}
-	regions, vector, err := seen.(*sight).observe(ctx)
-	if err != nil {
-		return scene, err
-	}
-	words, err := known.Nearest(vector, grounding.CaptionWords)
-	return grounding.Scene{Regions: regions, Words: words}, err
-}
-
 // Consider does a kbcen model's implicit reasoning.
 func (m *Model) Consider(ctx context.Context, regions []grounding.Region, cues grounding.Cues) (answer.Considered, error) {
 	r := m.reasoner

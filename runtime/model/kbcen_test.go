@@ -2,6 +2,7 @@ package model
 
 import (
 	"encoding/json"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,8 +31,14 @@ func matchKBCEN(t *testing.T, m *Model, within float64) {
 		Nodes           map[string]float64
 	}
 	require.NoError(t, json.Unmarshal(readFile(t, filepath.Join("testdata", "kbcen.json")), &ref))
-	ctx := t.Context()
-	scene, err := m.Describe(ctx, lookAtSize(t, m, ref.Photo, m.manifest.Guesser.Pixels.Size))
+	var passages []document.Passage
+	for _, triple := range ref.Triples {
+		passages = append(passages, document.Passage{Triple: &document.Triple{Head: triple[0], Relation: triple[1], Tail: triple[2]}})
+	}
+	ctx, graph := t.Context(), concept.Merge(passages)
+	more, err := m.Learn(ctx, grounding.Subjects(graph))
+	require.NoError(t, err)
+	scene, err := m.Describe(ctx, lookAtSize(t, m, ref.Photo, m.manifest.Guesser.Pixels.Size), more)
 	require.NoError(t, err)
 	var regions []float32
 	for _, r := range scene.Regions {
@@ -41,12 +48,8 @@ func matchKBCEN(t *testing.T, m *Model, within float64) {
 	require.Len(t, regions, len(ref.Regions))
 	assert.InDeltaSlice(t, ref.Regions, regions, max(within/100, 1e-4))
 
-	var passages []document.Passage
-	for _, triple := range ref.Triples {
-		passages = append(passages, document.Passage{Triple: &document.Triple{Head: triple[0], Relation: triple[1], Tail: triple[2]}})
-	}
 	cues := scene.Cues(ref.Question, "", "")
-	cut := grounding.NewFinder(concept.Merge(passages)).Cut(cues, nil)
+	cut := grounding.NewFinder(graph).Cut(cues, nil)
 	considered, err := m.Consider(ctx, scene.Regions, cues)
 	require.NoError(t, err)
 	answers, nodes, err := considered.Score(ctx, cut)
@@ -55,7 +58,10 @@ func matchKBCEN(t *testing.T, m *Model, within float64) {
 	// Most chances are tiny, so they are compared by ratio.
 	assert.InEpsilonSlice(t, ref.Answers, answers, within)
 	for i, name := range cut.Names {
-		assert.InEpsilon(t, ref.Nodes[name], nodes[i], within, name)
+		require.Positive(t, ref.Nodes[name], name)
+		// A logit's error grows with its size, and some nodes' are beyond -100.
+		want := math.Log(ref.Nodes[name])
+		assert.InDelta(t, want, math.Log(nodes[i]), within*max(1, -want/10), name)
 	}
 }
 

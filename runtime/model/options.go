@@ -31,6 +31,8 @@ type Options struct {
 	Threads int
 	// OneQuestion opens the graphs that answer sooner, at a cost to each of their runs.
 	OneQuestion bool
+	// KeepFeatures keeps what a kbcen model sees in each photo in the cache, and takes it from there.
+	KeepFeatures bool
 	// Progress receives lines about downloads and conversions.
 	Progress io.Writer
 	// Fetch, if set, puts a file of the bundle into its folder when it is first

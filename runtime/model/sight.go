@@ -6,6 +6,7 @@ import (
 
 	"unirvqa.io/unirvqa/runtime/answer"
 	"unirvqa.io/unirvqa/runtime/bundle"
+	"unirvqa.io/unirvqa/runtime/grounding"
 	"unirvqa.io/unirvqa/runtime/onnx"
 	"unirvqa.io/unirvqa/runtime/photo"
 )
@@ -17,11 +18,13 @@ const keptPhotos = 4
 // sight is a photo, and what the model has worked out about it so far.
 type sight struct {
 	model                       *Model
+	digest                      [sha256.Size]byte
 	guesserPixels, linkerPixels onnx.Floats
 
-	memory kept[[]onnx.Floats]
-	name   kept[answer.Generation]
-	vector kept[[]float32]
+	memory      kept[[]onnx.Floats]
+	name        kept[answer.Generation]
+	vector      kept[[]float32]
+	observation kept[grounding.Observation]
 }
 
 // Look decodes a photo, unless it is one of the last few.
@@ -46,8 +49,9 @@ func (m *Model) look(image []byte) (*sight, error) {
 		return nil, err
 	}
 	s := &sight{
-		model: m, guesserPixels: pixelsOf(p, m.manifest.Guesser.Pixels),
+		model: m, digest: key, guesserPixels: pixelsOf(p, m.manifest.Guesser.Pixels),
 		memory: newKept[[]onnx.Floats](), name: newKept[answer.Generation](), vector: newKept[[]float32](),
+		observation: newKept[grounding.Observation](),
 	}
 	if m.manifest.CanLink() {
 		s.linkerPixels = pixelsOf(p, m.linker.Pixels)
@@ -69,8 +73,12 @@ func (s *sight) encoded(ctx context.Context) ([]onnx.Floats, error) {
 	return s.memory.get(ctx, func() ([]onnx.Floats, error) { return s.model.vision.run(ctx, s.guesserPixels) })
 }
 
-func (s *sight) Encode(ctx context.Context) error {
-	_, err := s.encoded(ctx)
+func (s *sight) Encode(ctx context.Context) (err error) {
+	if s.model.manifest.KBCEN != nil {
+		_, err = s.observe(ctx)
+	} else {
+		_, err = s.encoded(ctx)
+	}
 	return err
 }
 

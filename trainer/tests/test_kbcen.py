@@ -16,7 +16,7 @@ from unirvqa_trainer.kbcen.answering import predict
 from unirvqa_trainer.kbcen.data import GraphDataset
 from unirvqa_trainer.kbcen.network import RGCN
 from unirvqa_trainer.kbcen.settings import Settings
-from unirvqa_trainer.loop import Loop
+from unirvqa_trainer.loop import Loop, Phase
 
 TRIPLES = [
     ("cat", "eats", "meat"),
@@ -101,6 +101,17 @@ def test_calibration_makes_held_out_answers_less_surprising(cuts: GraphDataset) 
     run.calibrate()
     after = run.validate(0)
     assert after["implicit"] < before["implicit"] / 2 and after["explicit"] <= before["explicit"] + 1e-5
+
+
+def test_drills_teach_the_explicit_head_to_follow_a_new_triple(cuts: GraphDataset, tmp_path: Path) -> None:
+    def surprise(drills: int) -> float:
+        run = training.Run(short(drills=drills), [cuts])
+        phase = Phase("kbcen", run.settings.steps, run.losses, run.validate)
+        run.loop.run([phase], tmp_path / str(drills), {})
+        run.network.eval()
+        return float(run.surprises(training.Run(short(), [cuts]).drills.at(0))[1].detach().mean())
+
+    assert surprise(8) < surprise(0) / 2
 
 
 def test_a_stopped_run_resumes_and_another_is_refused(

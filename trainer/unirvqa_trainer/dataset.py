@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol, Self
 
 from pydantic import BaseModel, Field
 
 from unirvqa_trainer.errors import UserError
 from unirvqa_trainer.files import read_rows
-
-Item = TypeVar("Item")
 
 
 class Question(BaseModel):
@@ -37,7 +35,7 @@ class Dataset:
     passages: dict[str, str]
 
     @classmethod
-    def read(cls, folder: Path, questions: Path | None = None) -> "Dataset":
+    def read(cls, folder: Path, questions: Path | None = None) -> Self:
         """Read a folder, with the questions of another file if one is given."""
         if not (folder / "passages.jsonl").is_file():
             raise UserError(f"{folder} has no passages.jsonl; write the folder with `unirvqa dataset`")
@@ -71,17 +69,14 @@ class Pictured(Protocol):
     image: Path
 
 
-Row = TypeVar("Row", bound=Pictured)
-
-
-def split(questions: Sequence[Row], share: float) -> tuple[list[Row], list[Row]]:
+def split[Row: Pictured](questions: Sequence[Row], share: float) -> tuple[list[Row], list[Row]]:
     """Hold out the questions of a share of the photos. The split does not depend on the seed."""
     photos = list(dict.fromkeys(q.image for q in questions))
     held = set(Random(0).sample(photos, min(round(share * len(photos)), len(photos) - 1)))
     return [q for q in questions if q.image not in held], [q for q in questions if q.image in held]
 
 
-class Batches(Generic[Item]):
+class Batches[Item]:
     """Goes through items in a new order each epoch. A batch depends on the seed and its step alone."""
 
     def __init__(self, items: Sequence[Item], size: int, seed: int) -> None:

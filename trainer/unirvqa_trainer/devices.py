@@ -1,7 +1,6 @@
 """Spreads a batch over processes and chunks, with the gradient that the whole batch would give on one device."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import torch
 from accelerate import Accelerator
@@ -9,8 +8,6 @@ from accelerate.utils import AutocastKwargs, broadcast
 from torch import Tensor
 from torch.nn.functional import pad
 from torch.utils.checkpoint import checkpoint
-
-Item = TypeVar("Item")
 
 
 def has_bf16() -> bool:
@@ -32,7 +29,7 @@ class Devices:
         self.rank: int = self.accelerator.process_index
         self.count: int = self.accelerator.num_processes
 
-    def spread(self, function: Callable[[list[Item]], tuple[Tensor, ...]], items: Sequence[Item]) -> list[Tensor]:
+    def spread[Item](self, function: Callable[[list[Item]], tuple[Tensor, ...]], items: Sequence[Item]) -> list[Tensor]:
         """Apply a function to all items, and give its outputs with a row for each, padded with zeros.
 
         A process runs the function on its share, a chunk at a time; gradients flow into those rows only.

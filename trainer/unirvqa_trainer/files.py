@@ -6,16 +6,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from unirvqa_trainer.errors import UserError, explain
 
-Row = TypeVar("Row", bound=BaseModel)
 
-
-def read_rows(path: Path, kind: type[Row]) -> Iterator[tuple[int, Row]]:
+def read_rows[Row: BaseModel](path: Path, kind: type[Row]) -> Iterator[tuple[int, Row]]:
     """Give each row of a JSON Lines file with its line's number."""
     with path.open("rb") as lines:
         for number, line in enumerate(lines, 1):

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, ValidationError
 
@@ -38,10 +38,7 @@ class LoopSettings(Strict):
         return self.model_dump(mode="json", exclude={"chunk", "checkpointing", "precision", "save_every"})
 
 
-Kind = TypeVar("Kind", bound=Strict)
-
-
-def read_settings(kind: type[Kind], presets: Path, preset: str, changes: Sequence[str]) -> Kind:
+def read_settings[Kind: Strict](kind: type[Kind], presets: Path, preset: str, changes: Sequence[str]) -> Kind:
     """Read a preset, or a TOML file, and apply changes of the form NAME=VALUE."""
     known = {path.stem: path for path in sorted(presets.glob("*.toml"))}
     path = known.get(preset, Path(preset))

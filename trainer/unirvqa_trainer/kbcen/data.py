@@ -1,8 +1,10 @@
 """The folder that `unirvqa dataset --graph` writes."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
@@ -11,6 +13,7 @@ from unirvqa_trainer.files import read_rows
 from unirvqa_trainer.kbcen.settings import Caption
 
 PARTS, PHOTOS, QUESTIONS, WORDS = "parts.json", "photos.jsonl", "questions.jsonl", "words.jsonl"
+DRILLS = "drills.jsonl"
 
 
 class Part(BaseModel):
@@ -59,24 +62,28 @@ class GraphDataset:
     folder: Path
     parts: dict[str, Part]
     questions: list[Question]
+    drills: list[Question]
     regions: dict[Path, list[list[float]]]
 
     @classmethod
-    def read(cls, folder: Path) -> "GraphDataset":
+    def read(cls, folder: Path) -> Self:
         if not (folder / PARTS).is_file():
             raise UserError(f"{folder} has no {PARTS}; write the folder with `unirvqa dataset --graph`")
         try:
             parts = Parts.validate_json((folder / PARTS).read_bytes())
         except ValidationError as error:
             raise UserError(f"{folder / PARTS}: {explain(error)}") from None
-        regions, questions = {row.image: row.regions for _, row in read_rows(folder / PHOTOS, Photo)}, []
-        for line, row in read_rows(folder / QUESTIONS, Question):
-            if row.image not in regions:
-                raise UserError(f"{folder / QUESTIONS}, line {line}: {PHOTOS} has no photo {row.image}")
-            questions.append(row)
-        if not questions:
+        regions = {row.image: row.regions for _, row in read_rows(folder / PHOTOS, Photo)}
+
+        def pictured(name: str) -> Iterator[Question]:
+            for line, row in read_rows(folder / name, Question):
+                if row.image not in regions:
+                    raise UserError(f"{folder / name}, line {line}: {PHOTOS} has no photo {row.image}")
+                yield row
+
+        if not (questions := list(pictured(QUESTIONS))):
             raise UserError(f"{folder / QUESTIONS} has no questions")
-        return cls(folder, parts, questions, regions)
+        return cls(folder, parts, questions, list(pictured(DRILLS)), regions)
 
     def digest(self, *names: str) -> str:
         return hashlib.sha256(b"".join((self.folder / name).read_bytes() for name in names)).hexdigest()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from random import Random
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -26,13 +27,13 @@ class Example:
     edges: Tensor
     answers: list[int]  # the accepted ones, among those of the implicit head
 
-    def cut(self, edges: int) -> "Example":
+    def cut(self, edges: int) -> Self:
         """Keep the best edges, and their nodes."""
         kept = self.edges[:, :edges]
         nodes = int(kept[::2].max()) + 1 if kept.numel() else 0
         return replace(self, nodes=self.nodes[:nodes], cues=self.cues[:nodes], edges=kept)
 
-    def varied(self, random: Random, unlisted: int) -> "Example":
+    def varied(self, random: Random, unlisted: int) -> Self:
         """Now and then, stand for what serving meets: no graph, a small one, and relations that are new."""
         draw = random.random()
         example = self.cut(0) if draw < 0.1 else self.cut(int(2 ** random.uniform(0, 6))) if draw < 0.35 else self

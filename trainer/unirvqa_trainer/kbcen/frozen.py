@@ -7,7 +7,6 @@ from pathlib import Path
 
 import torch
 import transformers as tf
-from huggingface_hub import snapshot_download
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor
@@ -18,6 +17,7 @@ from tqdm import tqdm
 from unirvqa_trainer.devices import has_bf16
 from unirvqa_trainer.errors import UserError
 from unirvqa_trainer.files import replacing
+from unirvqa_trainer.hub import fetch
 from unirvqa_trainer.kbcen.data import Part, Question, View
 
 # As in the Go package runtime/model.
@@ -28,8 +28,7 @@ FILES = ["config.json", "model.safetensors", "tokenizer.json", "preprocessor_con
 def folder_of(part: Part, beside: Path = Path()) -> Path:
     if not part.repo:
         return beside / part.path
-    files = [str(Path(part.path, name)) for name in FILES]
-    return Path(snapshot_download(part.repo, revision=part.revision or None, allow_patterns=files), part.path)
+    return fetch(part.repo, part.revision, [str(Path(part.path, name)) for name in FILES]) / part.path
 
 
 class Bert:

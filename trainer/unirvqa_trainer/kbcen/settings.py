@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from unirvqa_trainer.settings import LoopSettings, Strict
 
@@ -37,6 +37,8 @@ class Settings(LoopSettings):
     dropout: float = Field(0.2, ge=0, lt=1)
     # The share of steps at which a question has its given caption, if it has one.
     given: float = Field(0.5, ge=0, le=1)
+    # The drills that a step has beside its batch. They train only the explicit head.
+    drills: NonNegativeInt = 8
 
 
 class Reasoning(Strict):

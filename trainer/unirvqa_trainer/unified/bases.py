@@ -6,11 +6,10 @@ from pathlib import Path
 
 import torch
 import transformers as tf
-from huggingface_hub import snapshot_download
-from huggingface_hub.errors import HFValidationError
 
 from unirvqa_trainer.errors import UserError
 from unirvqa_trainer.features import Pixels
+from unirvqa_trainer.hub import fetch
 from unirvqa_trainer.unified.network import Network
 from unirvqa_trainer.unified.prompts import TOKENIZER, Prompter, Vocabulary
 from unirvqa_trainer.unified.settings import Serving, Settings
@@ -42,12 +41,7 @@ def locate(name: str) -> Path:
     if Path(name).is_dir():
         return Path(name)
     repository, _, revision = name.partition("@")
-    try:
-        return Path(
-            snapshot_download(repository, revision=revision or None, allow_patterns=["*.json", "*.safetensors"])
-        )
-    except (OSError, HFValidationError) as error:
-        raise UserError(f"{name} is not a folder, and fetching it from the hub failed: {error}") from None
+    return fetch(repository, revision, ["*.json", "*.safetensors"])
 
 
 def read_pixels(folder: Path, network: Network) -> Pixels:
