@@ -62,10 +62,12 @@ func trainingSets(data, scratch string) ([]set, error) {
 		}
 		return questions
 	}
+	// Many of these photos are linked to an article, which seldom has the answer.
+	onAnimals := slices.DeleteFunc(slices.Clone(okvqa), func(q eval.Question) bool { return !strings.Contains(q.Question, "animal") })
 	return append([]set{
 		{"fvqa", facts, 1, fvqa, exactMatch},
 		{"okvqa", facts, 2, okvqa[:min(len(okvqa), unrelatedQuestions)], exactMatch},
-		{"okvqa-articles", articles, 0.5, okvqa[:min(len(okvqa), unrelatedQuestions)], exactMatch},
+		{"okvqa-articles", articles, 0.5, onAnimals, exactMatch},
 		{"zoo", zoo, 0.2, append(own("zoo", true), example...), exactMatch},
 		{"zoo-absent", zoo, 0.1, own("zoo", false), absentSubject},
 		{"zoo-scene", zoo, 0.1, own("visual-zoo", false), keptGuess},
