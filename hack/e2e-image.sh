@@ -28,7 +28,7 @@ install -d -m1777 "$work"/{tools,libraries}/tmp
 for dir in bin lib lib64; do ln -s "usr/$dir" "$work/tools/$dir"; done
 install -D -m644 {,"$work/tools"}/etc/ssl/certs/ca-certificates.crt
 cache=${UNIRVQA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/unirvqa}
-settings=(--env "PATH=$(go env GOROOT)/bin:/usr/bin" --env "UNIRVQA_CACHE=$cache" --env GOPROXY=off --env GOTOOLCHAIN=local)
+settings=(--env "PATH=$(go env GOROOT)/bin:$(dirname "$(command -v gcc)"):/usr/bin" --env "UNIRVQA_CACHE=$cache" --env GOPROXY=off --env GOTOOLCHAIN=local)
 for name in GOCACHE GOMODCACHE GOFLAGS; do settings+=(--env "$name=$(go env $name)"); done
 base_image tools "${settings[@]}"
 
@@ -38,6 +38,8 @@ install -D -t "$work/libraries/usr/lib" "$(gcc -print-file-name=libresolv.so.2)"
 base_image libraries --env PATH=/usr/local/bin
 
 mounts=(--volume /usr:/usr:ro --volume "$(go env GOROOT):$(go env GOROOT):ro")
+compiler=$(realpath "$(gcc -print-search-dirs | sed -n 's/^install: //p')/../../../..")
+[[ $compiler/ == /usr/* ]] || mounts+=(--volume "$compiler:$compiler:ro")
 for dir in "$(go env GOCACHE)" "$(go env GOMODCACHE)" "$cache"; do mounts+=(--volume "$dir:$dir"); done
 buildah build "${policy[@]}" --pull=never --network none --ulimit nofile=20000:20000 --ulimit nproc=4096:4096 "${mounts[@]}" \
   --build-arg GO_IMAGE=localhost/tools --build-arg PYTHON_IMAGE=localhost/tools --build-arg BASE_IMAGE=localhost/libraries \
