@@ -37,7 +37,7 @@ class Bench:
     def evaluate(self, label: str, name: str, questions: Path, precision: str = "int8") -> float:
         file = self.runs / name / f"{questions.stem}-{precision}.json"
         if not file.exists():
-            model = ["--model", str(self.runs / name / "model"), "--precision", precision]
+            model = ["--model", str(self.runs / name / "model"), "--precision", precision, "--keep-features"]
             file.write_text(run(UNIRVQA, "eval", questions, *model, *self.knowledge, "--rows", "--json"))
         report: dict[str, Any] = json.loads(file.read_text())
         top, three, error = report["exactMatch"], report["top3"], report["calibrationError"]

@@ -113,9 +113,8 @@ def write_model(folder: Path) -> None:
     lessons = dataset(folder, "questions", "triples.tsv", parts, "--captions", folder / "captions.jsonl")
     shape = {"width": 12, "heads": 3, "node_width": 16, "bases": 3}
     steps = {"steps": 500, "learning_rate": 0.01, "warmup": 20, "save_every": 500, "precision": "fp32", "dropout": 0.1}
-    settings = Settings.model_validate(
-        {"layers": 1, "answers": 4, "relations": 4, "given": 1, "drills": 0, "shape": shape} | steps
-    )
+    plain = {"given": 1, "drills": 0, "name_dropout": 0}
+    settings = Settings.model_validate({"layers": 1, "answers": 4, "relations": 4, "shape": shape} | steps | plain)
     training.train(settings, [lessons], folder / "run")
     shutil.rmtree(OUT, ignore_errors=True)
     shutil.copytree(folder / "run" / "model", OUT)

@@ -42,6 +42,10 @@ class Example:
             example.edges[1] = unlisted
         return example
 
+    def renamed(self, random: Random, names: int) -> Self:
+        """Give each node a name at random, so that no name is learnt by heart."""
+        return replace(self, nodes=torch.tensor(random.choices(range(names), k=len(self.nodes)), dtype=torch.long))
+
     def rights(self) -> tuple[list[int], list[int]]:
         """Give the places of the right logits of each head."""
         nodes = [node + 1 for node in self.view.right if node < len(self.nodes)]

@@ -57,10 +57,12 @@ def mean(rows: Tensor, real: Tensor) -> Tensor:
 class Network(nn.Module):
     """The weights of the mutual correlation have the paper's names."""
 
-    def __init__(self, reasoning: Reasoning, shape: Shape, text: int, regions: int, dropout: float = 0) -> None:
+    def __init__(
+        self, reasoning: Reasoning, shape: Shape, text: int, regions: int, dropout: float = 0, name_dropout: float = 0
+    ) -> None:
         super().__init__()
         width, node_width = shape.width, shape.node_width
-        self.dropout = nn.Dropout(dropout)
+        self.dropout, self.name_dropout = nn.Dropout(dropout), nn.Dropout1d(name_dropout)
         self.text, self.regions = nn.Linear(text, width), nn.Linear(regions, width)
         self.fusion = nn.TransformerEncoderLayer(width, shape.heads, 2 * width, 0, batch_first=True)
         self.names, self.cues = nn.Linear(text, node_width), nn.Linear(CUES, node_width)
@@ -83,7 +85,8 @@ class Network(nn.Module):
         implicit = self.fusion(implicit, src_key_padding_mask=~real)
 
         present = batch.nodes >= 0
-        names = self.dropout(pad(self.names(batch.names), (0, 0, 1, 0))).index_select(0, batch.nodes.flatten() + 1)
+        names = self.dropout(self.name_dropout(pad(self.names(batch.names), (0, 0, 1, 0))))
+        names = names.index_select(0, batch.nodes.flatten() + 1)
         explicit = relu(names + self.cues(batch.cues.flatten(0, 1)))
         for layer in self.rgcn:
             explicit = relu(layer(explicit, batch.edges))

@@ -35,6 +35,8 @@ class Settings(LoopSettings):
     answers: PositiveInt = 500
     relations: PositiveInt = 32
     dropout: float = Field(0.2, ge=0, lt=1)
+    # The share of nodes whose names a step hides, so that the explicit head goes by the edges.
+    name_dropout: float = Field(0.8, ge=0, lt=1)
     # The share of steps at which a question has its given caption, if it has one.
     given: float = Field(0.5, ge=0, le=1)
     # The drills that a step has beside its batch. They train only the explicit head.

@@ -93,7 +93,8 @@ class Run:
 
         torch.manual_seed(settings.seed)
         regions = posed[0][0].regions.shape[1]
-        self.network = Network(self.reasoning, settings.shape, bert.width, regions, settings.dropout)
+        dropouts = settings.dropout, settings.name_dropout
+        self.network = Network(self.reasoning, settings.shape, bert.width, regions, *dropouts)
         self.loop = Loop(self.network.to(self.devices.device), settings, self.devices)
 
     def pose(
@@ -117,7 +118,8 @@ class Run:
         rows = [row for source in self.sources for row in source.at(step)]
         unlisted = self.examples.relations[""]
         examples = [row[-1 if random.random() < self.settings.given else 0].varied(random, unlisted) for row in rows]
-        drills = self.drills.at(step) if self.drills.items else []
+        names = len(self.examples.names)
+        drills = [e.renamed(random, names) for e in self.drills.at(step)] if self.drills.items else []
         implicit, explicit = self.devices.spread(self.surprises, examples + drills)
         return {"implicit": implicit[: len(examples)].mean(), "explicit": explicit.mean()}
 
