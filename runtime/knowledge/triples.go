@@ -3,13 +3,13 @@ package knowledge
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"math"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/dgraph-io/badger/v4"
-	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 
 	"unirvqa.io/unirvqa/runtime/document"

@@ -3,9 +3,8 @@ package openai
 import (
 	"bytes"
 	"cmp"
+	"encoding/json/jsontext"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Limits on a conversation.
