@@ -38,7 +38,7 @@ func (n *node) runPod(j *batchv1.Job, shard int) error {
 	}
 	return cmp.Or(err, job.Run(n.w.ctx, spec.Kind(), text, job.Options{
 		Store: n.w.store.Job(n.w.uid, string(j.UID)), Dir: n.dir, Log: io.Discard,
-		Pod: job.Pod{Shard: shard, Memory: pod.Containers[0].Resources.Limits.Memory().Value()},
+		Shard: shard, Memory: pod.Containers[0].Resources.Limits.Memory().Value(),
 	}))
 }
 

@@ -168,7 +168,7 @@ func (n *node) roll(d *appsv1.Deployment) {
 		return
 	}
 	if replicas > 0 {
-		_ = n.w.client.Delete(n.w.ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: d.Name}})
+		_ = n.w.client.Delete(n.w.ctx, &corev1.Pod{Name: d.Name})
 		if sick && n.addPod(d.Name, d.Spec.Template, sickness) != nil {
 			return
 		}

@@ -36,7 +36,7 @@ func refused(err error, what string) error {
 }
 
 func request(namespace, name string) reconcile.Request {
-	return reconcile.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}}
+	return reconcile.Request{Namespace: namespace, Name: name}
 }
 
 // jobOwner wakes the owner of a pod that belongs to a Job of one kind.

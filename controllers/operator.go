@@ -119,7 +119,7 @@ func slim(in any) (any, error) {
 }
 
 func metadataOf(kind string) *metav1.PartialObjectMetadata {
-	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}}
+	return &metav1.PartialObjectMetadata{APIVersion: "v1", Kind: kind}
 }
 
 // storeIn returns the store as one namespace sees it.

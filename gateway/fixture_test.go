@@ -152,7 +152,7 @@ func (w *world) edit(name string, do func(*v1alpha1.Endpoint)) {
 	w.change(func() {
 		e := w.endpoints[name].DeepCopy()
 		if e == nil {
-			e = &v1alpha1.Endpoint{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: name, UID: types.UID(name)}}
+			e = &v1alpha1.Endpoint{Namespace: "ns", Name: name, UID: types.UID(name)}
 			e.Spec.Traffic = v1alpha1.Traffic{HoldTimeout: metav1.Duration{Duration: time.Minute}, MaxQueuedRequests: 256, MaxQueuedBytes: 128 << 20}
 			e.Status.Serving = releaseOf("a/1")
 		}

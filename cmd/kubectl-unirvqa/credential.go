@@ -12,7 +12,6 @@ import (
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	"unirvqa.io/unirvqa/api/v1alpha1"
@@ -108,7 +107,7 @@ func (c *cluster) minted(namespace, name string) tokenSource {
 		if now.Before(renewAt) {
 			return token, nil
 		}
-		account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+		account := &corev1.ServiceAccount{Namespace: namespace, Name: name}
 		request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{Audiences: []string{auth.Audience}, ExpirationSeconds: new(int64(lifetime.Seconds()))}}
 		if err := c.SubResource("token").Create(ctx, account, request); err != nil {
 			return "", fmt.Errorf("no token could be made for ServiceAccount %s/%s: %w", namespace, name, err)

@@ -113,7 +113,7 @@ func (s *Settings) servingPod(ep *v1alpha1.Endpoint, r *v1alpha1.Release, labels
 // probe spells out every number, so that it equals what the API server stores.
 func probe(path string, period, failures int32) *corev1.Probe {
 	return &corev1.Probe{
-		ProbeHandler:   corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromString("http")}},
+		HTTPGet:        &corev1.HTTPGetAction{Path: path, Port: intstr.FromString("http")},
 		TimeoutSeconds: 5, PeriodSeconds: period, SuccessThreshold: 1, FailureThreshold: failures,
 	}
 }

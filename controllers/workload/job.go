@@ -44,7 +44,7 @@ func (s *Settings) ImportJob(m *v1alpha1.UniRVQAModel) *batchv1.Job {
 	if hub := from.HuggingFace; hub != nil && hub.SecretRef != nil {
 		c := p.container()
 		c.Env = append(c.Env, corev1.EnvVar{Name: "HF_TOKEN", ValueFrom: &corev1.EnvVarSource{
-			SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: hub.SecretRef.Name}, Key: "token"},
+			SecretKeyRef: &corev1.SecretKeySelector{Name: hub.SecretRef.Name, Key: "token"},
 		}})
 	}
 	return s.job(m, "UniRVQAModel", spec.Kind(), nil, p)

@@ -186,8 +186,8 @@ func (g *replicaUnderTest) hasMetric(line string) bool {
 // addEndpoint makes what the manager would: an Endpoint that has a release, and
 // its Deployment, scaled to zero.
 func addEndpoint(t *testing.T, namespace, name, spec string) *v1alpha1.Endpoint {
-	require.NoError(t, client.IgnoreAlreadyExists(admin.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})))
-	e := &v1alpha1.Endpoint{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+	require.NoError(t, client.IgnoreAlreadyExists(admin.Create(t.Context(), &corev1.Namespace{Name: namespace})))
+	e := &v1alpha1.Endpoint{Namespace: namespace, Name: name}
 	require.NoError(t, yaml.UnmarshalStrict([]byte("{modelRef: {name: tiny}, "+spec+"}"), &e.Spec))
 	require.NoError(t, admin.Create(t.Context(), e))
 	e.Status.Serving = &v1alpha1.Release{ID: "r-1", Model: model}
@@ -196,7 +196,7 @@ func addEndpoint(t *testing.T, namespace, name, spec string) *v1alpha1.Endpoint 
 	labels := map[string]string{v1alpha1.EndpointLabel: name}
 	owner := metav1.NewControllerRef(e, v1alpha1.GroupVersion.WithKind("Endpoint"))
 	require.NoError(t, admin.Create(t.Context(), &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: labels, OwnerReferences: []metav1.OwnerReference{*owner}},
+		Namespace: namespace, Name: name, Labels: labels, OwnerReferences: []metav1.OwnerReference{*owner},
 		Spec: appsv1.DeploymentSpec{Replicas: new(int32(0)), Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: corev1.PodTemplateSpec{
 			ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "none"}}},
 		}},
@@ -215,7 +215,7 @@ func replicas(t *testing.T, e *v1alpha1.Endpoint) int { return int(*deploymentOf
 type emptyEngine struct{ server.Engine }
 
 func (emptyEngine) Search(context.Context, answer.SearchRequest) (*answer.SearchResult, error) {
-	return &answer.SearchResult{Passages: []answer.Passage{}, Recognition: answer.Recognition{Matches: []answer.Match{}}}, nil
+	return &answer.SearchResult{Passages: []answer.Passage{}, Matches: []answer.Match{}}, nil
 }
 
 // startPod runs a pod of the Endpoint until the test ends.
@@ -236,7 +236,7 @@ func startPod(t *testing.T, e *v1alpha1.Endpoint) {
 
 // tokenOf makes a service account if need be, and returns a token of it.
 func tokenOf(t *testing.T, namespace, name string, audiences ...string) string {
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+	account := &corev1.ServiceAccount{Namespace: namespace, Name: name}
 	require.NoError(t, client.IgnoreAlreadyExists(admin.Create(t.Context(), account)))
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{Audiences: audiences}}
 	require.NoError(t, admin.SubResource("token").Create(t.Context(), account, request))

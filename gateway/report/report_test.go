@@ -12,7 +12,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
@@ -51,8 +50,8 @@ func TestReportsAreSummedAndASilentGatewayIsAnErrorWhileReady(t *testing.T) {
 		t.Cleanup(server.Close)
 		address := netip.MustParseAddrPort(server.Listener.Addr().String())
 		pod := &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "system", Name: name, Labels: GatewayLabels},
-			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Ports: []corev1.ContainerPort{{Name: "metrics", ContainerPort: int32(address.Port())}}}}},
+			Namespace: "system", Name: name, Labels: GatewayLabels,
+			Spec: corev1.PodSpec{Containers: []corev1.Container{{Ports: []corev1.ContainerPort{{Name: "metrics", ContainerPort: int32(address.Port())}}}}},
 			Status: corev1.PodStatus{
 				Phase: corev1.PodRunning, PodIP: address.Addr().String(),
 				Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}},

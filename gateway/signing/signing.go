@@ -14,7 +14,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"unirvqa.io/unirvqa/runtime/pod/ticket"
@@ -60,9 +59,9 @@ func Ensure(ctx context.Context, c client.Client, namespace string) (*Key, error
 		return key, err
 	}
 	err = c.Create(ctx, &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: SecretName},
-		Immutable:  new(true),
-		Data:       map[string][]byte{seedEntry: Generate().private.Seed()},
+		Namespace: namespace, Name: SecretName,
+		Immutable: new(true),
+		Data:      map[string][]byte{seedEntry: Generate().private.Seed()},
 	})
 	if client.IgnoreAlreadyExists(err) != nil {
 		return nil, fmt.Errorf("storing a new signing key: %w", err)

@@ -32,7 +32,7 @@ func readJSONLines(f *file) error {
 			continue
 		}
 		if o, bad := parseLine(decoder, line); bad != nil {
-			err = f.emit(Document{}, &PartError{Place: Place{Line: number}, Err: bad})
+			err = f.emit(Document{}, &PartError{Line: number, Err: bad})
 		} else {
 			err = f.emitRecord(records.record(o, true), "", Place{Line: number})
 		}

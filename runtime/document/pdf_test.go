@@ -139,7 +139,7 @@ func TestAPageWithNoTextIsReported(t *testing.T) {
 			assert.Empty(t, doc.Pictures)
 		}
 	}
-	assert.Equal(t, []error{&PartError{Place: Place{Page: 2}, Err: ErrNoText}, nil}, errs)
+	assert.Equal(t, []error{&PartError{Page: 2, Err: ErrNoText}, nil}, errs)
 	assert.ErrorIs(t, read(t, "a.pdf", fixture(t, "scan.pdf")).err, ErrNoText)
 }
 

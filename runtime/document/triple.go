@@ -43,7 +43,7 @@ func (f *file) eachLine(r *bufio.Reader, parse func(line []byte, number int) err
 }
 
 func (f *file) emitFault(line int, fault error) error {
-	return f.emit(Document{}, &PartError{Place: Place{Line: line}, Err: fault})
+	return f.emit(Document{}, &PartError{Line: line, Err: fault})
 }
 
 // emitTriple yields a triple as a document of one passage, or else its fault. The
@@ -69,7 +69,7 @@ func (f *file) emitTriple(t Triple, sentence string, metadata map[string]string,
 		identity += fmt.Sprintf("%q", metadata)
 	}
 	id := f.source + "#" + shortHash(identity)
-	p := Passage{ID: id, Source: f.source, Document: id, Text: sentence, Place: Place{Line: line}, Metadata: metadata, Triple: &t}
+	p := Passage{ID: id, Source: f.source, Document: id, Text: sentence, Line: line, Metadata: metadata, Triple: &t}
 	return f.emit(Document{Passages: []Passage{p}}, nil)
 }
 

@@ -61,7 +61,7 @@ func (w *workbook) readSheet(part string, s *sheet) (err error) {
 		err = s.flush()
 	}
 	if err == nil && r.unsaved > 0 {
-		err = s.file.emit(Document{}, &PartError{Sheet: s.name, Place: Place{Row: r.unsaved},
+		err = s.file.emit(Document{}, &PartError{Sheet: s.name, Row: r.unsaved,
 			Err: errors.New("formulas from here on have no saved result and read as empty; open and save the file in a spreadsheet program")})
 	}
 	return err

@@ -57,7 +57,7 @@ func TestABadRowCostsOnlyItself(t *testing.T) {
 func TestARowsOwnWordsComeFirstButNotItsFilter(t *testing.T) {
 	rows := `[{"image": "0.png"},
 		{"image": "0.png", "question": "q", "caption": "own", "subject": 7, "filter": {"site": "south", "year": [2025, 2026]}}]`
-	b, err := parseBatch([]byte(rows), album(t), Question{Caption: "given", Scope: answer.Scope{Subject: "Tom", Filter: knowledge.Filter{"site": {"north"}}}})
+	b, err := parseBatch([]byte(rows), album(t), Question{Caption: "given", Subject: "Tom", Filter: knowledge.Filter{"site": {"north"}}})
 	require.NoError(t, err)
 	var asked []string
 	_, _, err = runBatch(t.Context(), b, func(_ context.Context, r answer.Request) (*answer.Result, error) {

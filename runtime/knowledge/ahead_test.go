@@ -18,7 +18,7 @@ func TestReadingAheadKeepsTheOrderAndHoldsLittle(t *testing.T) {
 		faults := []error{nil, nil, io.ErrUnexpectedEOF}
 		made, got, ended := 0, 0, false
 		for doc, err := range readAhead(func(yield func(document.Document, error) bool) {
-			for made < length && yield(document.Document{Passages: []document.Passage{{Text: text, Place: document.Place{Line: made}}}}, faults[made%3]) {
+			for made < length && yield(document.Document{Passages: []document.Passage{{Text: text, Line: made}}}, faults[made%3]) {
 				made++
 			}
 			ended = true

@@ -15,7 +15,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"unirvqa.io/unirvqa/runtime/document"
 	"unirvqa.io/unirvqa/runtime/source"
 )
 
@@ -182,17 +181,17 @@ func TestAColumnThatIsLeftOutIsNotOnDisk(t *testing.T) {
 	}
 	f.sync()
 	require.True(t, onDisk())
-	f.reading.Tables = []Table{{Files: []string{"*.csv"}, Table: document.Table{ID: "Inv. No", Text: []string{"Name"}}}}
+	f.reading.Tables = []Table{{Files: []string{"*.csv"}, ID: "Inv. No", Text: []string{"Name"}}}
 	require.Empty(t, f.sync().Skipped)
 	require.False(t, onDisk())
 }
 
 func TestFilters(t *testing.T) {
 	f := newFixture(t)
-	mapped := []Table{{Table: document.Table{ID: "Inv. No", Title: "Name", Text: []string{"Name"}, Metadata: []string{"Room"}}}}
+	mapped := []Table{{ID: "Inv. No", Title: "Name", Text: []string{"Name"}, Metadata: []string{"Room"}}}
 	must(f.syncOf(
-		Source{Name: "a", Files: files("old/stock.csv", table(1, 2, 3, 4)), Reading: Reading{Tables: mapped, Metadata: map[string]string{"Site": "north"}}},
-		Source{Name: "b", Files: files("n.jsonl", `{"id": "n", "text": "x", "metadata": {"SITE": "north"}}`), Reading: Reading{Metadata: map[string]string{"site": "south"}}},
+		Source{Name: "a", Files: files("old/stock.csv", table(1, 2, 3, 4)), Tables: mapped, Metadata: map[string]string{"Site": "north"}},
+		Source{Name: "b", Files: files("n.jsonl", `{"id": "n", "text": "x", "metadata": {"SITE": "north"}}`), Metadata: map[string]string{"site": "south"}},
 	))
 	x := f.open()
 	for want, filter := range map[string]Filter{

@@ -56,7 +56,7 @@ func (in *answerRequest) request(defaults answer.Settings) (answer.Request, erro
 	settings, err := in.settings(defaults)
 	req := answer.Request{
 		Image: in.Image, Question: strings.TrimSpace(in.Question), Caption: strings.TrimSpace(in.Caption), Settings: settings,
-		Scope: answer.Scope{Subject: in.Subject, Filter: knowledge.Filter(in.Filter)},
+		Subject: in.Subject, Filter: knowledge.Filter(in.Filter),
 	}
 	return req, cmp.Or(req.CheckWords(), err)
 }

@@ -87,12 +87,12 @@ func cited(said, title, link string) *answer.Result {
 	text := "🦝 It eats " + said + "."
 	return &answer.Result{
 		Answer: said, Form: answer.Short, Confidence: 0.9, Retrieved: true, Grounded: true,
-		Guess:       answer.Guess{Answer: "berries", Confidence: 0.25},
-		Reflection:  answer.Reflection{Threshold: 0.7, Reason: "The guess is unsure."},
-		Support:     &answer.Support{Passage: "p", Text: text, Marks: []answer.Span{{Start: 10, End: 10 + len([]rune(said))}}},
-		Recognition: answer.Recognition{Matches: []answer.Match{}},
-		Passages:    []answer.Passage{{ID: "p", Source: "raccoon.md", Title: title, Link: link, Text: text, Matched: []answer.Span{{Start: 5, End: 9}}}},
-		Timings:     answer.Timings{Guess: 100, Search: 20, Graph: 5, Total: 125},
+		Guess:      answer.Guess{Answer: "berries", Confidence: 0.25},
+		Reflection: answer.Reflection{Threshold: 0.7, Reason: "The guess is unsure."},
+		Support:    &answer.Support{Passage: "p", Text: text, Marks: []answer.Span{{Start: 10, End: 10 + len([]rune(said))}}},
+		Matches:    []answer.Match{},
+		Passages:   []answer.Passage{{ID: "p", Source: "raccoon.md", Title: title, Link: link, Text: text, Matched: []answer.Span{{Start: 5, End: 9}}}},
+		Timings:    answer.Timings{Guess: 100, Search: 20, Graph: 5, Total: 125},
 	}
 }
 
@@ -150,7 +150,7 @@ func serveBehindGateway(t *testing.T, e engine) string {
 	})
 	t.Cleanup(g.Close)
 	g.Update(types.NamespacedName{Namespace: "ns", Name: "zoo"}, &v1alpha1.Endpoint{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "zoo", UID: "uid"},
+		Namespace: "ns", Name: "zoo", UID: "uid",
 		Spec: v1alpha1.EndpointSpec{
 			Auth:    v1alpha1.Auth{APIKeySecretRef: &v1alpha1.Reference{Name: "keys"}},
 			Traffic: v1alpha1.Traffic{HoldTimeout: metav1.Duration{Duration: time.Minute}, MaxQueuedRequests: 16, MaxQueuedBytes: 64 << 20},
@@ -160,9 +160,9 @@ func serveBehindGateway(t *testing.T, e engine) string {
 			APIKeys: []v1alpha1.APIKey{{Name: "test", Digest: key.Digest("uid", apiKey)}},
 		},
 	}, []corev1.Pod{{
-		ObjectMeta: metav1.ObjectMeta{Name: "pod", Annotations: map[string]string{v1alpha1.ModelAnnotation: model}},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Ports: []corev1.ContainerPort{{Name: "http", ContainerPort: int32(address.Port)}}}}},
-		Status:     corev1.PodStatus{PodIP: address.IP.String()},
+		Name: "pod", Annotations: map[string]string{v1alpha1.ModelAnnotation: model},
+		Spec:   corev1.PodSpec{Containers: []corev1.Container{{Ports: []corev1.ContainerPort{{Name: "http", ContainerPort: int32(address.Port)}}}}},
+		Status: corev1.PodStatus{PodIP: address.IP.String()},
 	}})
 	return listen(t, g).URL + "/ns/zoo"
 }

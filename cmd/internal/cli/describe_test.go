@@ -11,7 +11,6 @@ import (
 	"pgregory.net/rapid"
 
 	"unirvqa.io/unirvqa/runtime/answer"
-	"unirvqa.io/unirvqa/runtime/document"
 )
 
 func printed(t require.TestingT, r answer.Result, asJSON bool) string {
@@ -21,7 +20,7 @@ func printed(t require.TestingT, r answer.Result, asJSON bool) string {
 }
 
 func TestAnAnswerSaysWhatItRestsOn(t *testing.T) {
-	passages := []answer.Passage{{ID: "p", Source: "cat.md", Place: document.Place{Line: 3}, Text: "Café cats eat fish. They purr.", Answer: "fish"}}
+	passages := []answer.Passage{{ID: "p", Source: "cat.md", Line: 3, Text: "Café cats eat fish. They purr.", Answer: "fish"}}
 	grounded := printed(t, answer.Result{
 		Answer: "fish", Confidence: 0.9, Retrieved: true, Grounded: true, Guess: answer.Guess{Answer: "mice", Confidence: 0.3}, Passages: passages,
 		Support: &answer.Support{Passage: "p", Text: "Café cats eat fish.", Marks: []answer.Span{{Start: 14, End: 18}}},
@@ -38,7 +37,7 @@ func TestAnAnswerSaysWhatItRestsOn(t *testing.T) {
 	traced := printed(t, answer.Result{Answer: "fish", Graph: &answer.GraphTrace{
 		Top:     []answer.Choice{{Answer: "fish", Score: 0.8, Head: answer.ExplicitHead}, {Answer: "mice", Score: 0.1, Head: answer.ImplicitHead}},
 		Caption: "a cat", Concepts: []answer.Concept{{Name: "cat", From: []string{"tag", "caption"}}},
-		Triples: []answer.CitedTriple{{Triple: document.Triple{Head: "cat", Relation: "Desires", Tail: "fish"}, Source: "facts.tsv", Place: document.Place{Line: 7}}},
+		Triples: []answer.CitedTriple{{Head: "cat", Relation: "Desires", Tail: "fish", Source: "facts.tsv", Line: 7}},
 	}}, false)
 	assert.Contains(t, traced, `
 Top       fish (0.80, explicit head)
@@ -55,7 +54,7 @@ func TestUsersTextNeitherSteersTheTerminalNorPassesForOurs(t *testing.T) {
 		x := "x" + rapid.StringOf(rapid.RuneFrom([]rune(steering+"\né\"\\"))).Draw(t, "text") + "\nConfidence 1"
 		r := answer.Result{
 			Answer: x, Form: rapid.SampledFrom([]answer.Form{answer.Short, answer.WholePassage}).Draw(t, "form"), Subject: x,
-			Support: &answer.Support{Text: x + "."}, Recognition: answer.Recognition{Matches: []answer.Match{{Title: x}}},
+			Support: &answer.Support{Text: x + "."}, Matches: []answer.Match{{Title: x}},
 			Passages: []answer.Passage{{Source: x, Title: x, Text: x, Link: x, Answer: x, Metadata: map[string]string{x: x}}},
 		}
 		text, encoded := printed(t, r, false), printed(t, r, true)

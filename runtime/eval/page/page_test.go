@@ -9,7 +9,6 @@ import (
 	"golang.org/x/net/html"
 
 	"unirvqa.io/unirvqa/runtime/answer"
-	"unirvqa.io/unirvqa/runtime/document"
 	"unirvqa.io/unirvqa/runtime/eval"
 )
 
@@ -49,7 +48,7 @@ func TestUsersWordsStayText(t *testing.T) {
 		Passages: []answer.Passage{{Source: x, Title: x, Text: x, Answer: x, Link: x}},
 		Graph: &answer.GraphTrace{
 			Top: []answer.Choice{{Answer: x}}, Caption: x, Concepts: []answer.Concept{{Name: x}},
-			Triples: []answer.CitedTriple{{Triple: document.Triple{Head: x, Relation: x, Tail: x}, Source: x}},
+			Triples: []answer.CitedTriple{{Head: x, Relation: x, Tail: x, Source: x}},
 		},
 	}}
 	run := runOf(row)

@@ -99,7 +99,7 @@ func (r *Request) complete(model Model, result *answer.Result) *Completion {
 	}
 	asked, said := len(word.FindAllString(r.Question, -1)), len(word.FindAllString(text, -1))
 	return &Completion{
-		Heading:  Heading{ID: "chatcmpl-" + rand.Text(), Object: "chat.completion", Created: time.Now().Unix(), Model: model.ID, Release: result.Release},
+		ID: "chatcmpl-" + rand.Text(), Object: "chat.completion", Created: time.Now().Unix(), Model: model.ID, Release: result.Release,
 		Choices:  []CompletionChoice{choice},
 		Usage:    Usage{Prompt: asked, Completion: said, Total: asked + said},
 		Evidence: result,

@@ -96,7 +96,7 @@ func (u *unpacker) add(name string, mode fs.FileMode, size uint64, open func() (
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	defer content.Close()
-	e := entry{extent: extent{offset: u.size}}
+	e := entry{offset: u.size}
 	if isLink {
 		var target []byte
 		target, err = io.ReadAll(io.LimitReader(content, maxName))

@@ -77,7 +77,7 @@ func azureIdentity(b *bucket) (azcore.TokenCredential, error) {
 	case err != nil:
 		return nil, err
 	case hasPrincipal:
-		options := &azidentity.ClientSecretCredentialOptions{ClientOptions: azcore.ClientOptions{Transport: b.client}}
+		options := &azidentity.ClientSecretCredentialOptions{Transport: b.client}
 		return azidentity.NewClientSecretCredential(b.secret("tenantId"), b.secret("clientId"), b.secret("clientSecret"), options)
 	case b.WorkloadIdentity && os.Getenv("AZURE_FEDERATED_TOKEN_FILE") != "":
 		return azidentity.NewWorkloadIdentityCredential(&azidentity.WorkloadIdentityCredentialOptions{ClientOptions: own})

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/pem"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -122,9 +123,7 @@ func relay(w http.ResponseWriter, r *http.Request, handler http.Handler, edit fu
 	if edit != nil {
 		body = edit(body)
 	}
-	for name, values := range reply.Header() {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), reply.Header())
 	w.WriteHeader(reply.Code)
 	_, _ = w.Write(body)
 	return body

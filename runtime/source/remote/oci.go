@@ -249,7 +249,7 @@ func (r *registry) addFile(t *tree, title string, layer oci.Descriptor) error {
 	name, err := t.admit(title)
 	if err == nil && name != "." && t.keep.file(name) {
 		open := func(ctx context.Context) (io.ReadCloser, error) { return r.open(ctx, name, r.blob(layer)) }
-		t.entries[name] = entry{extent: extent{size: layer.Size}, version: layer.Digest.String(), open: open}
+		t.entries[name] = entry{size: layer.Size, version: layer.Digest.String(), open: open}
 	}
 	return err
 }

@@ -100,7 +100,7 @@ func Open(spec source.Spec, opts Options) (source.Source, error) {
 	case spec.HTTP != nil:
 		s.kind = &web{session: s, HTTP: *spec.HTTP}
 	default:
-		s.kind = &web{session: s, HTTP: source.HTTP{URL: spec.Archive.URL, Digest: spec.Archive.Digest}}
+		s.kind = &web{session: s, URL: spec.Archive.URL, Digest: spec.Archive.Digest}
 	}
 	return s, nil
 }
