@@ -29,9 +29,9 @@ func readCSV(f *file) error {
 		return errors.New("a workbook, in spite of its name; save it as .xlsx")
 	}
 	if len(mapping.named()) == 0 {
-		if isConceptNet(sample) {
+		if separator := conceptNetSeparator(sample); separator != 0 {
 			text.limit = MaxConceptNetBytes
-			return readConceptNet(f, r)
+			return readConceptNet(f, r, separator)
 		}
 		if triples := findTriples(f.title(), sample); triples != nil {
 			return triples.read(f, r)

@@ -42,6 +42,30 @@ func (f *file) eachLine(r *bufio.Reader, parse func(line []byte, number int) err
 	}
 }
 
+// lineSplitter parts one line into cells. Unlike a table's row, a triple is one
+// line, so that a stray quote costs no other.
+type lineSplitter struct{ cells csvReader }
+
+func newLineSplitter(separator byte) *lineSplitter {
+	return &lineSplitter{csvReader{r: bufio.NewReader(strings.NewReader("")), separator: separator}}
+}
+
+// split gives the trimmed cells of a line, without the empty ones at its end.
+func (s *lineSplitter) split(line []byte) ([]string, error) {
+	s.cells.line = line
+	cells, err := s.cells.split()
+	if errors.Is(err, errOpenQuote) {
+		return nil, errors.New("a quote is opened and not closed; a triple is one line, and a quote inside a value is written twice")
+	}
+	for i := range cells {
+		cells[i] = trim(cells[i])
+	}
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return cells, err
+}
+
 func (f *file) emitFault(line int, fault error) error {
 	return f.emit(Document{}, &PartError{Line: line, Err: fault})
 }

@@ -7,15 +7,26 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"strings"
+	"sync"
 )
 
-// isConceptNet knows ConceptNet's dump of assertions, whose lines begin with
-// the edge's URI: /a/[/r/IsA/,/c/en/cat/n/,/c/en/animal/].
-func isConceptNet(sample []byte) bool {
-	lines := bytes.Count(sample, []byte("\n"))
-	edges := bytes.Count(sample, []byte("/]\t/r/"))
-	return edges > 0 && 2*edges >= lines && (bytes.HasPrefix(sample, []byte("/a/[")) || bytes.Contains(sample, []byte("\n/a/[")))
+// conceptNetEdge begins a line of ConceptNet's dump of assertions: the edge's URI, such as
+// /a/[/r/IsA/,/c/en/cat/n/,/c/en/animal/], and then its relation. The dump has tabs
+// and no quotes, but an extract that pandas or a spreadsheet saved may differ.
+var conceptNetEdge = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^"?/a/\[.*?/\]"?([\t,;])"?/r/`) })
+
+// conceptNetSeparator gives zero unless most lines of a file's start are ConceptNet's.
+func conceptNetSeparator(sample []byte) byte {
+	if !bytes.Contains(sample, []byte("/a/[")) {
+		return 0
+	}
+	edges := conceptNetEdge().FindAllSubmatch(sample, -1)
+	if len(edges) == 0 || 2*len(edges) < bytes.Count(sample, []byte("\n")) {
+		return 0
+	}
+	return edges[0][1][0]
 }
 
 // conceptNetTerm takes /c/en/ice_cream/n apart, and drops the sense.
@@ -29,16 +40,16 @@ func conceptNetTerm(uri string) (language, name string, ok bool) {
 var brackets = strings.NewReplacer("[[", "", "]]", "")
 
 // readConceptNet reads the edges between English concepts. A line has the
-// edge's URI, the relation, the start, the end and JSON, parted by tabs.
-func readConceptNet(f *file, r *bufio.Reader) error {
-	english := false
+// edge's URI, the relation, the start, the end and JSON.
+func readConceptNet(f *file, r *bufio.Reader, separator byte) error {
+	english, splitter := false, newLineSplitter(separator)
 	err := f.eachLine(r, func(line []byte, number int) error {
-		cells := strings.SplitN(trim(string(line)), "\t", 5)
+		cells, err := splitter.split(line)
 		switch {
-		case cells[0] == "" || isComment(cells):
-			return nil
+		case err != nil || len(cells) == 0 || isComment(cells):
+			return err
 		case len(cells) < 4:
-			return fmt.Errorf("it has %d cells, and an edge of ConceptNet has 5", len(cells))
+			return fmt.Errorf("it has %d of the 5 cells of an edge of ConceptNet", len(cells))
 		case !strings.HasPrefix(cells[1], "/r/"):
 			return errors.New("its relation does not begin with /r/")
 		case cells[1] == "/r/ExternalURL":
@@ -53,9 +64,9 @@ func readConceptNet(f *file, r *bufio.Reader) error {
 			return nil
 		}
 		var about struct{ SurfaceText string }
-		if len(cells) == 5 {
+		if len(cells) > 4 {
 			if err := json.Unmarshal([]byte(cells[4]), &about); err != nil {
-				return fmt.Errorf("its last cell is not an object of JSON: %w", err)
+				return fmt.Errorf("its fifth cell is not an object of JSON: %w", err)
 			}
 		}
 		english = true

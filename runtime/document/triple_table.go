@@ -27,10 +27,9 @@ var (
 	weightHeaders = []string{"weight", "score", "confidence"}
 )
 
-// tripleTable is the layout of a delimited file of triples. Unlike a table's
-// row, a triple is one line, so that a stray quote costs no other.
+// tripleTable is the layout of a delimited file of triples.
 type tripleTable struct {
-	cells csvReader
+	*lineSplitter
 	// columns are those of the head, the relation and the tail.
 	columns [3]int
 	// header names every column. It stands on headerLine, or nowhere if that is zero.
@@ -38,23 +37,10 @@ type tripleTable struct {
 	headerLine int
 }
 
-// split gives the trimmed cells of a line, without the empty ones at its end.
-func (t *tripleTable) split(line []byte) ([]string, error) {
-	t.cells.line = line
-	cells, err := t.cells.split()
-	for i := range cells {
-		cells[i] = trim(cells[i])
-	}
-	for len(cells) > 0 && cells[len(cells)-1] == "" {
-		cells = cells[:len(cells)-1]
-	}
-	return cells, err
-}
-
 // findTriples returns nil unless the start of a file shows it to hold triples.
 func findTriples(title string, sample []byte) *tripleTable {
 	for _, separator := range []byte("\t;|,") {
-		t := &tripleTable{cells: csvReader{r: bufio.NewReader(strings.NewReader("")), separator: separator}}
+		t := &tripleTable{lineSplitter: newLineSplitter(separator)}
 		var rows []row
 		number := 0
 		for line := range bytes.Lines(sample) {
@@ -187,8 +173,6 @@ func takesPlace(verb string) bool {
 
 var placeParticiples = wordSet("located found made born used based kept stored contained installed mounted grown")
 
-var errOpenQuoteInLine = errors.New("a quote is opened and not closed; a triple is one line, and a quote inside a value is written twice")
-
 func (t *tripleTable) read(f *file, r *bufio.Reader) error {
 	return f.eachLine(r, func(line []byte, number int) error {
 		if number <= t.headerLine || number == 1 && separatorHint(line) != 0 {
@@ -196,8 +180,6 @@ func (t *tripleTable) read(f *file, r *bufio.Reader) error {
 		}
 		cells, err := t.split(line)
 		switch {
-		case errors.Is(err, errOpenQuote):
-			return errOpenQuoteInLine
 		case err != nil:
 			return err
 		case len(cells) == 0 || isComment(cells) || slices.Equal(cells, t.header) || isRule(cells):

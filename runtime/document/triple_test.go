@@ -1,6 +1,7 @@
 package document
 
 import (
+	"encoding/csv"
 	"fmt"
 	"slices"
 	"strings"
@@ -116,7 +117,7 @@ func TestAMalformedTripleCostsOnlyItself(t *testing.T) {
 			strings.Repeat("x", 600) + "\tIsA\tword": "head is longer", strings.Repeat("x", MaxRecordBytes+9): "longer than the limit",
 		}},
 		{"a.csv", edge, map[string]string{
-			"/a/[/r/IsA/,/c/en/owl/,/c/en/bird/]\t/r/IsA\t/c/en/owl": "3 cells", "/a/[]\tIsA\t/c/en/owl\t/c/en/bird\t{}": "/r/",
+			"/a/[/r/IsA/,/c/en/owl/,/c/en/bird/]\t/r/IsA\t/c/en/owl": "3 of the 5 cells", "/a/[]\tIsA\t/c/en/owl\t/c/en/bird\t{}": "/r/",
 			"/a/[]\t/r/IsA\towl\t/c/en/bird\t{}": "not a concept", "/a/[]\t/r/IsA\t/c/en/owl\t/c/en/bird\t{\"weight": "JSON",
 		}},
 		{"a.nt", "<x:%s> <x:IsA> <x:pet> .\n", map[string]string{
@@ -156,6 +157,19 @@ func TestConceptNetsDump(t *testing.T) {
 	assert.Empty(t, faults)
 	assert.Equal(t, []string{"2 ice cream|AtLocation|freezer", "4 cat|IsA|feline", "6 peru|capital|lima"}, triples)
 	assert.Equal(t, "Something you find in a freezer is ice cream.|Cat is a kind of feline.|The capital of peru is lima.", readWhole(t, name, gzipped(dump)).contents())
+
+	for _, separator := range "\t,;" {
+		var saved strings.Builder
+		w := csv.NewWriter(&saved)
+		w.Comma = separator
+		for line := range strings.Lines(dump) {
+			require.NoError(t, w.Write(strings.Split(strings.TrimSpace(line), "\t")))
+		}
+		w.Flush()
+		again, faults := triplesOf("extract.csv", saved.String())
+		assert.Empty(t, faults)
+		assert.Equal(t, triples, again, "as a spreadsheet saves it")
+	}
 
 	foreign, _, _ := strings.Cut(dump, "\n")
 	_, faults = triplesOf("a.csv", foreign)
