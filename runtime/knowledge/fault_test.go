@@ -243,7 +243,7 @@ func TestFormatTwoStillOpensAndSyncs(t *testing.T) {
 	f.write("facts.jsonl", facts(1, 30))
 	f.write("long.jsonl", record("long", strings.Repeat(strings.Repeat("x", 200)+" ", 100)))
 	f.write("lion.md", "# Lion\n## Diet\nZebras. ![](lion.png)")
-	f.write("lion.png", picture(2))
+	f.write("lion.png", string(must(os.ReadFile("testdata/format2.png")))) // picture(2), as Go encoded it then
 	check(os.CopyFS(f.dir, os.DirFS("testdata/format2")))
 	hit := must(f.open().Search(t.Context(), vectorsOf(fact(7)), SearchOptions{Filter: Filter{"site": {"north"}}}))[0]
 	expect(t, "hit", fmt.Sprintf("%s %s %.1f", hit.Text, hit.Link, hit.Score), fact(7)+" https://example.org/facts.jsonl#L7 4.0")

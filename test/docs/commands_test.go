@@ -20,7 +20,7 @@ var notRun = map[string]string{
 	`--device cuda`:                    "a GPU",
 	`OpenEnded_mscoco|--predictions`:   "a benchmark's files, or the trainer's output",
 	`^kubectl .*(wait|port-forward|logs|unirvqa (ask|open|rollback)) |/default/zoo/|status\.history\[|\$previous`: "the operator; test/e2e runs the like",
-	`^kubectl .*(argocd|config/monitoring)`:                                           "another project's installation",
+	`^kubectl .*(argocd|config/monitoring)`: "another project's installation",
 }
 
 // isCommand tells a command from the output, URLs and diagrams that indented blocks also hold.

@@ -54,7 +54,7 @@ func localIndex(t *testing.T) (w wheel, cache string) {
 		require.NoError(t, err)
 	}
 	require.NoError(t, archive.Close())
-	name := fmt.Sprintf("onnxruntime_gpu-%s-cp312-cp312-%s.whl", Version, w.platform)
+	name := fmt.Sprintf("onnxruntime_gpu-%s-cp%[2]s-cp%[2]s-%[3]s.whl", Version, strings.ReplaceAll(pythonVersion, ".", ""), w.platform)
 	require.NoError(t, os.WriteFile(filepath.Join(index, name), data.Bytes(), 0o600))
 	w.sha256 = fmt.Sprintf("%x", sha256.Sum256(data.Bytes()))
 	return w, cache
