@@ -11,6 +11,9 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
+
+type Report = dict[str, Any]
 
 ROOT = Path(__file__).resolve().parents[1]
 WORK = ROOT / "bin" / "evaluate"
@@ -18,31 +21,51 @@ FIGURES = ("exactMatch", "tokenF1", "prr", "retrievalRate", "calibrationError")
 KNOWLEDGE = {"entities": "articles", "fvqa": "fvqa-facts.jsonl", "okvqa": "fvqa-facts.jsonl"}
 
 
-def evaluate(data: Path, name: str, precision: str, retrieval: str = "adaptive") -> dict[str, float]:
-    options = {
-        "--knowledge": data / "knowledge" / KNOWLEDGE[name],
-        "--index": WORK / f"{KNOWLEDGE[name]}.{precision}",
-        "--journal": WORK / f"{name}.{precision}.{retrieval}.jsonl",
-        "--precision": precision,
-        "--retrieval": retrieval,
-        "--workers": os.cpu_count(),
-    }
-    command = [str(ROOT / "bin" / "unirvqa"), "eval", str(data / "questions" / f"{name}-test.jsonl"), "--json"]
+def score(data: Path, name: str, options: dict[str, object]) -> Report:
+    command = [
+        str(ROOT / "bin" / "unirvqa"),
+        "eval",
+        str(data / "questions" / f"{name}-test.jsonl"),
+        "--json",
+        "--rows",
+    ]
     command += [f"{flag}={value}" for flag, value in options.items()]
-    report: dict[str, float] = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    figures = "  ".join(f"{key} {report[key]:.3f}" for key in FIGURES)
-    print(f"{name:9}{precision:5}{retrieval:9}{report['questions']:4} questions  {figures}", flush=True)
+    report: Report = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     return report
 
 
-def overall(reports: list[dict[str, float]]) -> float:
-    return sum(r["exactMatch"] * r["questions"] for r in reports) / sum(r["questions"] for r in reports)
+def evaluate(data: Path, name: str, precision: str) -> Report:
+    options = {
+        "--knowledge": data / "knowledge" / KNOWLEDGE[name],
+        "--index": WORK / f"{KNOWLEDGE[name]}.{precision}",
+        "--journal": WORK / f"{name}.{precision}.jsonl",
+        "--precision": precision,
+        "--workers": os.cpu_count(),
+    }
+    report = score(data, name, options)
+    figures = "  ".join(f"{key} {report[key]:.3f}" for key in FIGURES)
+    print(f"{name:9}{precision:5}{report['questions']:4} questions  {figures}", flush=True)
+    return report
+
+
+def without_retrieval(data: Path, name: str, report: Report) -> Report:
+    """Score a run's guesses, which are the answers of `--retrieval never`."""
+    guesses = WORK / f"{name}.guesses.jsonl"
+    lines = [json.dumps({"id": row["id"], "answer": row["result"]["guess"]["answer"]}) for row in report["rows"]]
+    guesses.write_text("\n".join(lines))
+    never = score(data, name, {"--predictions": guesses})
+    print(f"{name:9}never exactMatch {never['exactMatch']:.3f}", flush=True)
+    return never
+
+
+def overall(reports: list[Report]) -> float:
+    return float(sum(r["exactMatch"] * r["questions"] for r in reports) / sum(r["questions"] for r in reports))
 
 
 def main(data: Path, *, with_fp32: bool) -> int:
     WORK.mkdir(parents=True, exist_ok=True)
     int8 = {name: evaluate(data, name, "int8") for name in KNOWLEDGE}
-    never = evaluate(data, "okvqa", "int8", "never")
+    never = without_retrieval(data, "okvqa", int8["okvqa"])
     floors = [
         ("fvqa-test exact match", int8["fvqa"]["exactMatch"], 0.72),
         ("fvqa-test, share that skips retrieval", 1 - int8["fvqa"]["retrievalRate"], 0.25),

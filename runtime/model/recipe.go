@@ -66,10 +66,10 @@ func newRecipe() recipe {
 		},
 		Calibration: bundle.Calibration{
 			Threshold: 0.7, ClosedWeight: 0.7, Sharpness: 32, UnquotedWeight: 0.25,
-			Linked:    bundle.Gate{Slope: 16, Midpoint: 0.68, GuessWeight: 0.5},
+			Linked:    bundle.Gate{Slope: 16, Midpoint: 0.6, GuessWeight: 0.5},
 			Unlinked:  bundle.Gate{Slope: 12, Midpoint: 0.5, GuessWeight: 0.7},
 			WordBonus: 0.2, ForeignPenalty: 0.3, LinkFloor: 1.5, NamedLinkFloor: -4,
-			GuessPower: 0.7, ReadPower: 1, QuestionBonus: 4, SceneWeight: 0.25,
+			GuessPower: 0.7, ReadPower: 1, QuestionBonus: 4, SceneWeight: 0.1,
 		},
 	}
 }
