@@ -19,7 +19,7 @@ var notRun = map[string]string{
 	`example\.org|s3://`:               "a server of the user's",
 	`--device cuda`:                    "a GPU",
 	`OpenEnded_mscoco|--predictions`:   "a benchmark's files, or the trainer's output",
-	`^kubectl .*(wait|port-forward|logs|unirvqa (ask|open|rollback)) |/default/zoo/|status\.history\[|\$previous`: "the operator; test/e2e runs the like",
+	`^kubectl .*(wait|port-forward|logs|unirvqa (ask|open|rollback)) |^kubectl .* --wait|/default/zoo/|status\.history\[|\$previous`: "the operator; test/e2e runs the like",
 	`^kubectl .*(argocd|config/monitoring)`: "another project's installation",
 }
 

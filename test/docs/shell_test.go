@@ -82,7 +82,7 @@ func stock(t *testing.T) string {
 // usersFiles makes the files that the manual supposes its reader to have.
 const usersFiles = `
 cp -R "$ROOT"/{examples,config,charts} .
-mkdir bin run manuals photos
+mkdir -p bin/models run manuals photos
 ln -s "$(command -v unirvqa)" bin
 cp examples/zoo/photos/raccoon.jpg photo.jpg
 cp examples/parts/photos/valve.jpg part.jpg
@@ -95,6 +95,8 @@ cp "$STOCK" stock.xlsx
 head -n 3 examples/zoo/questions.jsonl | tee questions.jsonl > test.jsonl
 echo '{"id": "1", "text": "Owls eat mice."}' | gzip > facts.jsonl.gz
 printf 'kid,text\n1,Owls eat mice.\n' > corpus.csv
+printf 'head\trelation\ttail\nraccoon\teats\tcrayfish\n' > triples.tsv
+cp -R "$ROOT/testdata/kbcen" bin/models
 cp -R "$ROOT/testdata/unified/siglip-t5" run/model
 sed 's|"photos/|"../photos/|' questions.jsonl > run/validation.jsonl
 `
@@ -131,8 +133,19 @@ var (
 	comment    = regexp.MustCompile(` +(# [^'"]*|&)$`)
 )
 
-// run does a command of the manual, with the tiny model for base. A flag that
-// the command gives comes later, and so wins.
+// withTinyModel puts a tiny model in place of the default. A flag that the command gives comes later, and so wins.
+func (s *shell) withTinyModel(command string) string {
+	model := s.model
+	switch {
+	case strings.Contains(command, "unirvqa eval diff "): // it runs none
+		return command
+	case strings.Contains(command, " --graph "):
+		model = "bin/models/kbcen"
+	}
+	return takesModel.ReplaceAllString(preset.ReplaceAllString(command, "$1 "+model), "$1$2 --model "+model+"$3")
+}
+
+// run does a command of the manual.
 func (s *shell) run(command string) {
 	s.t.Helper()
 	s.t.Log(command)
@@ -147,7 +160,7 @@ func (s *shell) run(command string) {
 				kubectl apply -f config/samples && kubectl create deployment zoo --image none`, "page-"+strings.ToLower(rand.Text())))
 		})
 	}
-	command = takesModel.ReplaceAllString(preset.ReplaceAllString(command, "$1 "+s.model), "$1$2 --model "+s.model+"$3")
+	command = s.withTinyModel(command)
 	switch {
 	case serves.MatchString(command):
 		s.serve(command)
