@@ -57,6 +57,17 @@ class Bench:
                 out.write(json.dumps(row | {"image": photo, "caption": by_photo[photo]}) + "\n")
         return self.evaluate("with SmolVLM's captions", "smolvlm", captioned)
 
+    def untrained(self) -> None:
+        """Answer with the head of each cut's best edge, which takes no trained weights."""
+        lines = (self.dataset("fvqa-test", self.test, "--precision=fp32") / "questions.jsonl").read_text().splitlines()
+        predictions = self.runs / "untrained.jsonl"
+        with predictions.open("w") as out:
+            for row in map(json.loads, lines):
+                nodes = row["views"]["generated"]["nodes"]
+                out.write(json.dumps({"id": row["id"], "answer": nodes[0] if nodes else ""}) + "\n")
+        report = json.loads(run(UNIRVQA, "eval", self.test, "--predictions", predictions, "--json"))
+        print(f"the head of the cut's best edge: top-1 {report['exactMatch']:.3f}", flush=True)
+
     def agrees(self) -> bool:
         self.evaluate("in fp32", "full", self.test, "fp32")
         full = self.runs / "full"
@@ -72,6 +83,7 @@ def main(bench: Bench) -> int:
     for part in ABLATIONS:
         bench.train(f"no-{part}", bench.cuts / "fvqa-train", f"without={part}")
         without[part] = bench.evaluate(f"without {part}", f"no-{part}", bench.test)
+    bench.untrained()
     met = [
         meets("top-1", full, 0.35),
         meets("gain from the graph", full - without["graph"], 0.028),
