@@ -58,11 +58,17 @@ func (k *kbcen) cues(ctx context.Context, subject string) (grounding.Cues, error
 	return cues, err
 }
 
-// rank gives the best answers of each head, best first.
-func (k *kbcen) rank(ctx context.Context, subject string, cues grounding.Cues, cut *grounding.Cut) (implicit, explicit []Choice, err error) {
+// ranking has the best answers of each head, best first.
+type ranking struct {
+	implicit, explicit []Choice
+	// none is the explicit head's chance that no node is the answer.
+	none float64
+}
+
+func (k *kbcen) rank(ctx context.Context, subject string, cues grounding.Cues, cut *grounding.Cut) (r ranking, err error) {
 	if k.considered[subject] == nil {
 		if k.considered[subject], err = k.reasoner.Consider(ctx, k.scene.Regions, cues); err != nil {
-			return nil, nil, err
+			return r, err
 		}
 	}
 	answers, nodes, err := k.considered[subject].Score(ctx, cut)
@@ -72,7 +78,11 @@ func (k *kbcen) rank(ctx context.Context, subject string, cues grounding.Cues, c
 		}
 		return leading(all)
 	}
-	return choices(ImplicitHead, k.manifest.KBCEN.Reasoning.Answers, answers), choices(ExplicitHead, cut.Names, nodes), err
+	r = ranking{choices(ImplicitHead, k.manifest.KBCEN.Reasoning.Answers, answers), choices(ExplicitHead, cut.Names, nodes), 1}
+	for _, chance := range nodes {
+		r.none -= chance
+	}
+	return r, err
 }
 
 // leading gives the best few choices. Of those that name one concept, the one with the larger score stands.
@@ -103,12 +113,12 @@ func (k *kbcen) guess(ctx context.Context) (Guess, error) {
 	if err != nil {
 		return Guess{}, err
 	}
-	top, _, err := k.rank(ctx, "", cues, &grounding.Cut{})
+	r, err := k.rank(ctx, "", cues, &grounding.Cut{})
 	if err != nil {
 		return Guess{}, err
 	}
-	k.unaided = traceOf(top, cues)
-	return Guess{top[0].Answer, top[0].Score}, nil
+	k.unaided = traceOf(r.implicit, cues)
+	return Guess{r.implicit[0].Answer, r.implicit[0].Score}, nil
 }
 
 func (k *kbcen) identify(ctx context.Context, _ knowledge.Filter) (s subject, err error) {
@@ -148,20 +158,22 @@ func (k *kbcen) answer(ctx context.Context, q *Inquiry, settings Settings, clock
 	if k.manifest.KBCEN.Reasoning.Without != bundle.WithoutGraph {
 		cut = k.graph.Cut(cues, keep)
 	}
-	implicit, explicit, err := k.rank(ctx, result.Subject, cues, cut)
+	r, err := k.rank(ctx, result.Subject, cues, cut)
 	if err != nil {
 		return err
 	}
-	if settings.GroundedOnly && len(explicit) > 0 && explicit[0].Score >= leastAlone {
-		implicit = nil
+	// Some node is always the best, even in a cut that has nothing on the question.
+	backed := len(r.explicit) > 0 && (!settings.GroundedOnly || r.explicit[0].Score > r.none)
+	if backed && settings.GroundedOnly {
+		r.implicit = nil
 	}
-	*result.Graph = traceOf(leading(slices.Concat(explicit, implicit)), cues)
+	*result.Graph = traceOf(leading(slices.Concat(r.explicit, r.implicit)), cues)
 	result.Graph.Concepts = k.graph.concepts(cues, keep)
 	result.Answer, result.Confidence = result.Graph.Top[0].Answer, result.Graph.Top[0].Score
 	// The graph also backs the implicit head's answer where it would have given the same.
 	place := -1
-	if len(explicit) > 0 && sameConcept(explicit[0].Answer, result.Answer) {
-		place = cut.Place(explicit[0].Answer)
+	if backed && sameConcept(r.explicit[0].Answer, result.Answer) {
+		place = cut.Place(r.explicit[0].Answer)
 	}
 	k.graph.cite(cut, place, settings.TopK, cues, result)
 	return nil
