@@ -77,6 +77,7 @@ func trainingSets(data, scratch string) ([]set, error) {
 		{"handbook", handbook, 0.2, own("handbook", true), exactMatch},
 		{"handbook-absent", handbook, 0.1, own("handbook", false), absentSubject},
 		{"articles", articles, 1, own("articles", true), exactMatch},
+		{"articles-reworded", articles, 1, own("reworded", true), exactMatch},
 		{"articles-named", articles, 0.3, own("named", true), exactMatch},
 		{"articles-link", articles, 0.3, own("title", true), rightSubject},
 		{"articles-absent", articles, 0.3, own("articles", false), absentSubject},

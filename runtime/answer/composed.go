@@ -113,13 +113,13 @@ func (e *Engine) prompt(question string, s subject, h hit, groundedOnly bool) st
 	return fill(prompt, question, s.shows(), content)
 }
 
-// idleGuessWeight discounts "cat" as the guess at "what is this animal fed?".
-const idleGuessWeight = 0.2
+// idleWeight discounts a guess or a reading that is beside the point.
+const idleWeight = 0.2
 
 func (c *composed) poll(s subject, hits []hit, guess Guess) (*ballot, []float64) {
 	weight := c.gate(s).GuessWeight
-	if s.title != "" && key(guess.Answer) == key(s.title) && naming(topic(c.question), s.title) != topic(c.question) {
-		weight *= idleGuessWeight
+	if s.title != "" && besideThePoint(c.question, guess.Answer, s.title) {
+		weight *= idleWeight
 	}
 	weights, gates := c.weights(c.question, s, hits)
 	for i, h := range hits {
@@ -139,6 +139,9 @@ func (c *composed) read(ctx context.Context, s subject, h hit, groundedOnly bool
 	reading, err := c.model.Read(ctx, c.prompt(c.question, s, h, groundedOnly))
 	if !yesOrNo(reading.Text) && mentions(h.Content(), reading.Text) == 0 {
 		reading.Probability *= c.manifest.Calibration.UnquotedWeight
+	}
+	if besideThePoint(c.question, reading.Text, s.title) {
+		reading.Probability *= idleWeight
 	}
 	reading.Text = singular(c.question, brief(c.question, reading.Text), append(c.guessed.likelyWords(), h.Content())...)
 	return reading, err

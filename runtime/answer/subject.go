@@ -39,7 +39,7 @@ func (e *Engine) bearing(question string, s subject, h hit) float64 {
 	case s.certain():
 		return e.bearingOnKnown(question, s, h)
 	case s.title != "" && strings.EqualFold(h.Title, s.title):
-		return e.manifest.Calibration.WordBonus * covered(topic(question), h.Title, h.Content())
+		return 0
 	case e.ofAnotherThing(question, h):
 		return math.Inf(-1)
 	}

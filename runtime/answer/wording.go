@@ -8,22 +8,47 @@ import (
 	"unirvqa.io/unirvqa/runtime/eval/score"
 )
 
+const (
+	numeral = `(?:\d[\d.,]*|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|thirty|forty|fifty|(?:a )?(?:dozen|hundred|thousand|million|billion)s?)`
+	hedge   = `(?:about|around|approximately|nearly|almost|over|under|up to|at least|at most|more than|less than|between|from)`
+)
+
 var (
-	aside    = regexp.MustCompile(`(\S) \([^()]*\)?\.?$`)
-	counted  = regexp.MustCompile(`(?i)\bhow many (\w+( \w+)?)`)
-	wantsOne = regexp.MustCompile(`(?i)^(which|what) (\w+ )?(object|thing|item|animal|food|fruit|vehicle|plant|place|tool|part)\b|^what(?: i|')s an? .*\b(called|known as)\b`)
+	aside       = regexp.MustCompile(`(\S) \([^()]*\)?\.?$`)
+	wantsCount  = regexp.MustCompile(`(?i)\bhow many\b`)
+	wantsFigure = regexp.MustCompile(`(?i)\bhow (many|much|long|tall|high|big|large|heavy|old|fast|far|close|deep|wide)\b`)
+	anyNumeral  = regexp.MustCompile(`(?i)\b` + numeral + `\b`)
+	count       = regexp.MustCompile(`(?i)^((?:` + hedge + ` )?` + numeral + `(?:(?: to | or | and | ?[-–] ?| )` + numeral + `)*) (\pL+)`)
+	statement   = regexp.MustCompile(`(?i)^[\pL ]+ (?:is|are|was|were) ((?:` + hedge + ` )?` + numeral + `\b.*)`)
+	notACount   = regexp.MustCompile(`(?i)^(pairs?|times|or|of|` + units + `)$`)
+	wantsOne    = regexp.MustCompile(`(?i)^(which|what) (\w+ )?(object|thing|item|animal|food|fruit|vehicle|plant|place|tool|part)\b|^what(?: i|')s (an?|the) .*\b(called|known as)\b`)
 )
 
 // brief takes from a reading what the question did not ask for: the "(22 lb)" after
-// "10 kg", and the "fingers" of "five fingers" for "how many fingers?".
+// "10 kg", the "gestation is" before "35 days", and the "fingers" of "five fingers" for "how many?".
 func brief(question, reading string) string {
 	reading = aside.ReplaceAllString(reading, "$1")
-	if asked, i := counted.FindStringSubmatch(question), strings.LastIndexByte(reading, ' '); asked != nil && i > 0 && hasNumber(reading[:i]) {
-		if slices.Contains(score.Stems(asked[1]), key(reading[i:])) {
-			return reading[:i]
-		}
+	if wantsFigure.MatchString(question) {
+		reading = statement.ReplaceAllString(reading, "$1")
+	}
+	if m := count.FindStringSubmatch(reading); m != nil && wantsCount.MatchString(question) && !anyNumeral.MatchString(m[2]) &&
+		(!notACount.MatchString(m[2]) || mentions(question, m[2]) > 0) {
+		return m[1]
 	}
 	return reading
+}
+
+// besideThePoint says that a reading is of the wrong kind: it has no number for "how long?",
+// or it only says again what was asked about, as "baby koala" does for "what is its baby called?".
+func besideThePoint(question, reading, title string) bool {
+	if wantsFigure.MatchString(question) && !anyNumeral.MatchString(reading) {
+		return true
+	}
+	if title == "" || naming(topic(question), title) == topic(question) || strings.Contains(question, " or ") {
+		return false
+	}
+	given := score.Stems(question + " " + title)
+	return !slices.ContainsFunc(score.Stems(reading), func(stem string) bool { return !slices.Contains(given, stem) })
 }
 
 // singular turns "apples" into "apple" for "which fruit is this?". Only a spelling that

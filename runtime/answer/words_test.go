@@ -54,6 +54,13 @@ func TestCoveredCountsOnlyTellingWords(t *testing.T) {
 func TestAnAnswerIsWordedAsItsQuestionWants(t *testing.T) {
 	assert.Equal(t, "10 kg", brief("How heavy is it?", "10 kg (22 lb)"))
 	assert.Equal(t, "five", brief("How many fingers does it have?", "five fingers"))
+	assert.Equal(t, "about 3 to 8", brief("How many does it lay?", "about 3 to 8 eggs each year"))
+	assert.Equal(t, "two million", brief("How many are there?", "two million"))
+	assert.Equal(t, "35 days", brief("How long is it pregnant?", "Gestation is 35 days"))
+	assert.True(t, besideThePoint("What is a baby of this animal called?", "Baby koalas", "Koala"))
+	assert.True(t, besideThePoint("How long does it sleep?", "most of the day", ""))
+	assert.False(t, besideThePoint("What animal is this?", "koala", "Koala"))
+	assert.False(t, besideThePoint("Is it a koala or a bear?", "koala", "Koala"))
 	assert.Equal(t, "four pairs", brief("How many arms does it have?", "four pairs"))
 	assert.Equal(t, "hot dog", singular("Which food is sold here?", "hot dogs", "cat", "A dog barks."))
 	assert.Equal(t, "scissors", singular("Which tool cuts?", "scissors", "Scissors cut."))

@@ -40,7 +40,7 @@ type Calibration struct {
 	// title, so all passages under it seem relevant, whatever is asked.
 	Linked   Gate `json:"linked"`
 	Unlinked Gate `json:"unlinked"`
-	// WordBonus is added to the relevance of a passage under the linked title, times
+	// WordBonus is added to the relevance of a passage on a subject that is certain, times
 	// the share of the question's own words that it has.
 	WordBonus float64 `json:"wordBonus"`
 	// UnquotedWeight discounts a reading whose words are not in its passage.
