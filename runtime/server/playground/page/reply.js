@@ -57,7 +57,7 @@ function showSteps(result) {
 function showMatch(match) {
   return h("li",
     match.thumbnail?.startsWith("data:image/") && h("img", { src: match.thumbnail, alt: match.caption ?? "" }),
-    h("span", linked(match.title, match.link), h("span.aside", match.score.toFixed(2))));
+    h("span", linked(match.title, match.link), h("span.aside", h("bdi", match.id), `, score ${match.score.toFixed(2)}`)));
 }
 
 function showTimings({ timings, release }) {
