@@ -18,22 +18,27 @@ var (
 	wantsCount  = regexp.MustCompile(`(?i)\bhow many\b`)
 	wantsFigure = regexp.MustCompile(`(?i)\bhow (many|much|long|tall|high|big|large|heavy|old|fast|far|close|deep|wide)\b`)
 	anyNumeral  = regexp.MustCompile(`(?i)\b` + numeral + `\b`)
-	count       = regexp.MustCompile(`(?i)^((?:` + hedge + ` )?` + numeral + `(?:(?: to | or | and | ?[-–] ?| )` + numeral + `)*) (\pL+)`)
-	statement   = regexp.MustCompile(`(?i)^[\pL ]+ (?:is|are|was|were) ((?:` + hedge + ` )?` + numeral + `\b.*)`)
-	notACount   = regexp.MustCompile(`(?i)^(pairs?|times|or|of|` + units + `)$`)
-	wantsOne    = regexp.MustCompile(`(?i)^(which|what) (\w+ )?(object|thing|item|animal|food|fruit|vehicle|plant|place|tool|part)\b|^what(?: i|')s (an?|the) .*\b(called|known as)\b`)
+	// quantity is a number or a range, and the word or unit after it.
+	quantity = regexp.MustCompile(`(?i)((?:\b` + hedge + ` )?` + signs + `\b` + numeral + `(?:(?: to | or | and | ?[-–] ?| )` + numeral + `)*)(?:( ?(?-i:` + units + `)(?: (?:per|an?) \pL+| ago)?)|\b( \pL+)?)`)
+	// compound has several figures that belong together, as "5 ft 7 in" or "20 x 30 mm" does.
+	compound  = regexp.MustCompile(`\d ?((ft|feet|foot|lb|h|hours?|by) |[x×/:] ?)\d|\pL-?\d`)
+	notACount = regexp.MustCompile(`(?i)^ (pairs?|times|or|of)$`)
+	wantsOne  = regexp.MustCompile(`(?i)^(which|what) (\w+ )?(object|thing|item|animal|food|fruit|vehicle|plant|place|tool|part)\b|^what(?: i|')s (an?|the) .*\b(called|known as)\b`)
 )
 
-// brief takes from a reading what the question did not ask for: the "(22 lb)" after
-// "10 kg", the "gestation is" before "35 days", and the "fingers" of "five fingers" for "how many?".
+// brief takes from a reading what the question did not ask for: the "(22 lb)" after "10 kg",
+// all but "35 days" for "how long?", and the "fingers" of "five fingers" for "how many?".
 func brief(question, reading string) string {
 	reading = aside.ReplaceAllString(reading, "$1")
-	if wantsFigure.MatchString(question) {
-		reading = statement.ReplaceAllString(reading, "$1")
+	m := quantity.FindStringSubmatch(reading)
+	if m == nil || !wantsFigure.MatchString(question) || compound.MatchString(reading) {
+		return reading
 	}
-	if m := count.FindStringSubmatch(reading); m != nil && wantsCount.MatchString(question) && !anyNumeral.MatchString(m[2]) &&
-		(!notACount.MatchString(m[2]) || mentions(question, m[2]) > 0) {
-		return m[1]
+	switch number, unit, word := m[1], m[2], m[3]; {
+	case unit != "" && mentions(question, unit) == 0:
+		return number + unit
+	case wantsCount.MatchString(question) && (!notACount.MatchString(word) || mentions(question, word) > 0):
+		return number
 	}
 	return reading
 }

@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"cmp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -55,6 +56,14 @@ func TestAnAnswerIsWordedAsItsQuestionWants(t *testing.T) {
 	assert.Equal(t, "10 kg", brief("How heavy is it?", "10 kg (22 lb)"))
 	assert.Equal(t, "five", brief("How many fingers does it have?", "five fingers"))
 	assert.Equal(t, "about 3 to 8", brief("How many does it lay?", "about 3 to 8 eggs each year"))
+	assert.Equal(t, "three to eight", brief("How many eggs does it lay?", "three to eight"))
+	assert.Equal(t, "16 to 18", brief("How many hours does it sleep?", "16 to 18 hours"))
+	for reading, want := range map[string]string{
+		"30 metres (98 ft) or less": "30 metres", "between 20 and 25 years in the wild": "between 20 and 25 years", "20 hours per day": "",
+		"5 ft 7 in": "", "20 x 30 mm": "", "it is -6 °C at least": "-6 °C", "M8": "", "3 apples": "", "$1,200": "", "4.8-5.5 m": "", "2 million years ago": "",
+	} {
+		assert.Equal(t, cmp.Or(want, reading), brief("How much is it?", reading))
+	}
 	assert.Equal(t, "two million", brief("How many are there?", "two million"))
 	assert.Equal(t, "35 days", brief("How long is it pregnant?", "Gestation is 35 days"))
 	assert.True(t, besideThePoint("What is a baby of this animal called?", "Baby koalas", "Koala"))
