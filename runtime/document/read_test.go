@@ -144,7 +144,8 @@ func TestEveryFormatEndsWithTheCauseOfItsFailure(t *testing.T) {
 			continue
 		}
 		assert.ErrorIs(t, last, context.Canceled, source)
-		for range Read(t.Context(), source, iotest.OneByteReader(strings.NewReader(data)), Options{}) {
+		for _, err := range Read(t.Context(), source, iotest.OneByteReader(strings.NewReader(data)), Options{}) {
+			assert.NoError(t, err, source)
 			break // the runtime panics if more is yielded
 		}
 		assert.Zero(t, read(t, "dir/~$"+source, "\x05owner"), "a lock file")
