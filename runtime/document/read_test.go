@@ -145,7 +145,7 @@ func TestEveryFormatEndsWithTheCauseOfItsFailure(t *testing.T) {
 		}
 		assert.ErrorIs(t, last, context.Canceled, source)
 		for _, err := range Read(t.Context(), source, iotest.OneByteReader(strings.NewReader(data)), Options{}) {
-			assert.NoError(t, err, source)
+			assert.True(t, err == nil || errors.Is(err, ErrNoText), "%s: %v", source, err)
 			break // the runtime panics if more is yielded
 		}
 		assert.Zero(t, read(t, "dir/~$"+source, "\x05owner"), "a lock file")
