@@ -2,7 +2,7 @@
 
     python3 hack/train_bench_kbcen.py DATA RUNS
 
-It trains each ablation, and a model on SmolVLM's captions, serves all from Go, and answers once more in PyTorch.
+It trains each ablation, serves all from Go, sends the model other captions, and answers once more in PyTorch.
 A step whose result is in RUNS is not taken again; remove RUNS/kbcen to start over.
 """
 
@@ -15,6 +15,15 @@ from typing import Any
 from train_bench import ROOT, UNIRVQA, meets, run, trainer_tools
 
 ABLATIONS = ["graph", "caption", "bert", "correlation"]
+SMOLVLM_PHOTOS = 40  # each takes seconds on a CPU
+
+
+def read_rows(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def write_rows(path: Path, rows: list[dict[str, Any]]) -> None:
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 
 class Bench:
@@ -44,29 +53,42 @@ class Bench:
         print(f"{label}: top-1 {top:.3f}, top-3 {three:.3f}, calibration error {error:.3f}", flush=True)
         return float(top)
 
-    def with_smolvlm(self) -> float:
-        """Train and test with SmolVLM's captions of FVQA's photos in place of the model's own."""
-        captions, train = self.cuts / "smolvlm.jsonl", self.questions / "fvqa-train.jsonl"
-        run(self.tools / "python", ROOT / "hack" / "peers" / "caption_smolvlm.py", captions, train, self.test)
-        self.train("smolvlm", self.dataset("fvqa-train-smolvlm", train, "--captions", captions), "given=1")
-        by_photo = {row["image"]: row["caption"] for row in map(json.loads, captions.read_text().splitlines())}
-        captioned = self.cuts / "fvqa-test-smolvlm.jsonl"
-        with captioned.open("w") as out:
-            for row in map(json.loads, self.test.read_text().splitlines()):
-                photo = str((self.questions / row["image"]).resolve())
-                out.write(json.dumps(row | {"image": photo, "caption": by_photo[photo]}) + "\n")
-        return self.evaluate("with SmolVLM's captions", "smolvlm", captioned)
+    def rows(self, count: int | None = None) -> list[dict[str, Any]]:
+        """Give the test's questions on its first photos, with absolute paths."""
+        rows = [row | {"image": str((self.questions / row["image"]).resolve())} for row in read_rows(self.test)]
+        photos = sorted({row["image"] for row in rows})[:count]
+        return [row for row in rows if row["image"] in photos]
+
+    def smolvlm(self) -> Path:
+        captions, questions = self.cuts / "smolvlm.jsonl", self.cuts / "smolvlm-photos.jsonl"
+        write_rows(questions, self.rows(SMOLVLM_PHOTOS))
+        run(self.tools / "python", ROOT / "hack" / "peers" / "caption_smolvlm.py", captions, questions)
+        return captions
+
+    def gain_over(self, name: str, captions: Path) -> float:
+        """Hold the model's own captions against given ones, on the questions that have one."""
+        given = {str((captions.parent / row["image"]).resolve()): row["caption"] for row in read_rows(captions)}
+        rows = [row | {"caption": given[row["image"]]} for row in self.rows() if row["image"] in given]
+        captioned, own = self.cuts / f"fvqa-test-{name}.jsonl", self.cuts / "own-answers.jsonl"
+        write_rows(captioned, rows)
+        theirs = self.evaluate(f"with {name}'s captions, on {len(rows)} questions", "full", captioned)
+        report, ids = json.loads((self.runs / "full" / "fvqa-test-int8.json").read_text()), {row["id"] for row in rows}
+        write_rows(own, [{"id": r["id"], "answer": r["result"]["answer"]} for r in report["rows"] if r["id"] in ids])
+        return self.score("with its own, on those", captioned, own) - theirs
+
+    def score(self, label: str, questions: Path, predictions: Path) -> float:
+        top = json.loads(run(UNIRVQA, "eval", questions, "--predictions", predictions, "--json"))["exactMatch"]
+        print(f"{label}: top-1 {top:.3f}", flush=True)
+        return float(top)
 
     def untrained(self) -> None:
         """Answer with the head of each cut's best edge, which takes no trained weights."""
-        lines = (self.dataset("fvqa-test", self.test, "--precision=fp32") / "questions.jsonl").read_text().splitlines()
+        rows = read_rows(self.dataset("fvqa-test", self.test, "--precision=fp32") / "questions.jsonl")
         predictions = self.runs / "untrained.jsonl"
-        with predictions.open("w") as out:
-            for row in map(json.loads, lines):
-                nodes = row["views"]["generated"]["nodes"]
-                out.write(json.dumps({"id": row["id"], "answer": nodes[0] if nodes else ""}) + "\n")
-        report = json.loads(run(UNIRVQA, "eval", self.test, "--predictions", predictions, "--json"))
-        print(f"the head of the cut's best edge: top-1 {report['exactMatch']:.3f}", flush=True)
+        write_rows(
+            predictions, [{"id": r["id"], "answer": "".join(r["views"]["generated"]["nodes"][:1])} for r in rows]
+        )
+        self.score("the head of the cut's best edge", self.test, predictions)
 
     def agrees(self) -> bool:
         self.evaluate("in fp32", "full", self.test, "fp32")
@@ -84,11 +106,12 @@ def main(bench: Bench) -> int:
         bench.train(f"no-{part}", bench.cuts / "fvqa-train", f"without={part}")
         without[part] = bench.evaluate(f"without {part}", f"no-{part}", bench.test)
     bench.untrained()
+    bench.gain_over("VinVL", bench.questions / "vinvl-captions.jsonl")
     met = [
         meets("top-1", full, 0.35),
         meets("gain from the graph", full - without["graph"], 0.028),
         bench.agrees(),
-        meets("gain over SmolVLM's captions", full - bench.with_smolvlm(), 0),
+        meets("gain over SmolVLM's captions", bench.gain_over("SmolVLM", bench.smolvlm()), 0),
     ]
     print(f"{sum(met)} of {len(met)} targets met")
     return 0 if all(met) else 1
