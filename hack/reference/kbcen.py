@@ -76,7 +76,8 @@ def write_encoder(folder: Path) -> None:
 def write_lessons(folder: Path) -> None:
     """Write triples.tsv, questions.jsonl and captions.jsonl. A third of the questions have no answer in the graph."""
     random, names = Random(0), [word for word in words() if len(word) > 4 and word.isalpha()]
-    triples, questions, captions = [], [], []
+    triples: list[str] = []
+    questions, captions = [], []
     for i in range(240):
         subject, photo = f"{random.choice('bdgkmpt')}{random.choice('aiou')}x{i}", folder / f"{i}.png"
         Image.frombytes("RGB", (4, 4), random.randbytes(48)).save(photo)

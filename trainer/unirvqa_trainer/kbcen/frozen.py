@@ -67,7 +67,8 @@ class Bert:
 
     @torch.no_grad()
     def states(self, rows: Sequence[list[int]]) -> list[Tensor]:
-        order, states = sorted(range(len(rows)), key=lambda i: len(rows[i])), {}
+        order = sorted(range(len(rows)), key=lambda i: len(rows[i]))
+        states: dict[int, Tensor] = {}
         for start in tqdm(range(0, len(order), 32), "BERT", disable=None):
             members = order[start : start + 32]
             ids = pad_sequence([torch.tensor(rows[i]) for i in members], True, -1).to(self.device)
