@@ -199,6 +199,14 @@ func (k *kbcen) record(ctx context.Context, q *Inquiry, count int, clock *stopwa
 		return q.giveRecord(ctx, count, clock, result)
 	}
 	defer clock.lap(&result.Timings.Graph)
-	k.graph.giveRecord(result.Answer, count, q.req.Filter.Passes(), result)
+	// The detector knows few kinds, so the graph may have only the caption's word for the subject.
+	for _, tag := range cues.Tags {
+		if k.graph.giveRecord(tag.Text, float64(tag.Weight), count, q.req.Filter.Passes(), result) {
+			return nil
+		}
+	}
+	if len(cues.Caption) > 0 {
+		k.graph.giveRecord(cues.Caption[0].Text, 0, count, q.req.Filter.Passes(), result)
+	}
 	return nil
 }

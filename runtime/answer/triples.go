@@ -101,11 +101,11 @@ func (t *triples) cite(cut *grounding.Cut, place, count int, cues grounding.Cues
 	}
 }
 
-// giveRecord answers with the triples of a name, its own first. If the graph lacks it, the guess stands.
-func (t *triples) giveRecord(name string, count int, keep grounding.Keep, result *Result) {
+// giveRecord answers with the triples of a name, its own first, and says whether there are any.
+func (t *triples) giveRecord(name string, confidence float64, count int, keep grounding.Keep, result *Result) bool {
 	node, ok := t.Find(name)
 	if !ok {
-		return
+		return false
 	}
 	var hits []hit
 	var texts []string
@@ -118,6 +118,7 @@ func (t *triples) giveRecord(name string, count int, keep grounding.Keep, result
 	}
 	if len(hits) > 0 {
 		result.Subject, result.Passages = t.Nodes[node].Name, passages(hits, "")
-		result.giveWhole(Record, strings.Join(texts, "\n"), result.Confidence, hits[0])
+		result.giveWhole(Record, strings.Join(texts, "\n"), confidence, hits[0])
 	}
+	return len(hits) > 0
 }
