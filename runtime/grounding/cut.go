@@ -139,7 +139,7 @@ func (c *Cut) describe(active map[int32]activation, named []float32) {
 			other, asEnd := active[c.Nodes[e.Other(place)]].beside(active[c.Nodes[place]]), [2]float32{}
 			asEnd[end] = score
 			reached := []float32{
-				asEnd[0], asEnd[1], score / c.Scores[0], 1 / float32(1+rank), other.covered, other.explains, other.asked(), other.seen(),
+				asEnd[0], asEnd[1], score / cmp.Or(c.Scores[0], 1), 1 / float32(1+rank), other.covered, other.explains, other.asked(), other.seen(),
 				relation * other.asked(), relation * other.seen(),
 			}
 			cues := c.Cues[(int(place)+1)*NodeCues-len(reached):]

@@ -62,6 +62,14 @@ func TestASubjectOrACaptionTakesThePlaceOfWhatWasSeen(t *testing.T) {
 	assert.Equal(t, []string{"lynx", "lynx"}, texts(scene.Cues("?", "", "lynx")))
 }
 
+func TestACutWhoseBestEdgeScoresNothingHasFiniteCues(t *testing.T) {
+	cut := finderOf("cat dog|eat|cat fish").Cut(seeing("cat"), nil)
+	require.Equal(t, []float32{0}, cut.Scores)
+	for _, value := range cut.Cues {
+		assert.True(t, value >= 0 && value <= 1, value)
+	}
+}
+
 func TestSubjectsAreTheHeadsOfTheSmallestFiles(t *testing.T) {
 	file := func(name string, heads ...string) (passages []document.Passage) {
 		for _, head := range heads {
