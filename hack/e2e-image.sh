@@ -32,9 +32,11 @@ settings=(--env "PATH=$(go env GOROOT)/bin:$(dirname "$(command -v gcc)"):/usr/b
 for name in GOCACHE GOMODCACHE GOFLAGS; do settings+=(--env "$name=$(go env $name)"); done
 base_image tools "${settings[@]}"
 
-ldd "$cache"/onnxruntime/onnxruntime-[0-9]*/libonnxruntime.so.* "$(gcc -print-file-name=libresolv.so.2)" |
-  awk '/^\t/ { for (i = 1; i <= NF; i++) if ($i ~ /^\//) print $i }' | sort -u | xargs cp -L --parents -t "$work/libraries"
-install -D -t "$work/libraries/usr/lib" "$(gcc -print-file-name=libresolv.so.2)"
+# The image has no ld.so.cache, so all but the loader go where it looks by itself.
+resolver=$(gcc -print-file-name=libresolv.so.2)
+needed=$(ldd "$cache"/onnxruntime/onnxruntime-[0-9]*/libonnxruntime.so.* "$resolver")
+awk '$2 == "=>" { print $3 }' <<<"$needed" | sort -u | xargs install -D -t "$work/libraries/usr/lib" "$resolver"
+awk '/^\t\// { print $1 }' <<<"$needed" | sort -u | xargs cp -L --parents -t "$work/libraries"
 base_image libraries --env PATH=/usr/local/bin
 
 mounts=(--volume /usr:/usr:ro --volume "$(go env GOROOT):$(go env GOROOT):ro")
