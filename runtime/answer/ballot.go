@@ -13,8 +13,6 @@ type ballot struct {
 	key func(string) string
 	// backs, if set, says whether a passage is evidence for its own reading.
 	backs func(h hit, reading string) bool
-	// readPower turns the votes of readings into a chance.
-	readPower float64
 }
 
 type candidate struct {
@@ -31,9 +29,7 @@ type candidate struct {
 func (c candidate) votes() float64 { return c.prior + c.read }
 
 // confidence is the chance that the guess or the readings are right.
-func (b *ballot) confidence(c candidate) float64 {
-	return 1 - (1-c.guessed)*(1-math.Pow(c.read, b.readPower))
-}
+func (c candidate) confidence() float64 { return 1 - (1-c.guessed)*(1-c.read) }
 
 // grounded says that readings gave a good part of the votes. A guess that a
 // passage of no relevance merely echoes is still a guess.
@@ -41,7 +37,7 @@ func (c candidate) grounded() bool { return c.support != nil && c.read > c.prior
 
 // newBallot gives the guess its votes.
 func newBallot(guess Guess, votes float64, key func(string) string) *ballot {
-	return &ballot{key: key, readPower: 1, candidates: []candidate{{text: guess.Answer, stem: key(guess.Answer), guessed: guess.Confidence, prior: votes}}}
+	return &ballot{key: key, candidates: []candidate{{text: guess.Answer, stem: key(guess.Answer), guessed: guess.Confidence, prior: votes}}}
 }
 
 // withoutGuess takes the guess's vote away, and has no answer win unless one gets more than least.

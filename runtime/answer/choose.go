@@ -40,7 +40,7 @@ func (q *Inquiry) choose(ctx context.Context, hits []hit, groundedOnly bool, res
 		votes.add(quoted, weights[i]*reading.Probability, hits[i])
 	}
 	winner, _ := votes.ranked()
-	result.Answer, result.Confidence = winner.text, votes.confidence(winner)
+	result.Answer, result.Confidence = winner.text, winner.confidence()
 	if result.Grounded = winner.grounded(); result.Grounded {
 		result.Support = winner.support
 	}

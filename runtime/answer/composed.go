@@ -3,7 +3,6 @@ package answer
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"strings"
 
@@ -25,7 +24,8 @@ type composed struct {
 func (c *composed) guess(ctx context.Context) (_ Guess, err error) {
 	c.guessed, err = c.sight.Ask(ctx, c.question)
 	text := singular(c.question, c.guessed.Text, c.guessed.likelyWords()...)
-	return Guess{text, math.Pow(c.sureness(c.question, c.guessed), cmp.Or(c.manifest.Calibration.GuessPower, 1))}, err
+	p, odds := c.sureness(c.question, c.guessed), cmp.Or(c.manifest.Calibration.GuessOdds, 1)
+	return Guess{text, odds * p / (1 + (odds-1)*p)}, err
 }
 
 // encode encodes no text twice.
@@ -130,9 +130,7 @@ func (c *composed) poll(s subject, hits []hit, guess Guess) (*ballot, []float64)
 			weights[i] *= cmp.Or(c.manifest.Calibration.SceneWeight, 1)
 		}
 	}
-	votes := newBallot(guess, weight*c.sureness(c.question, c.guessed), key)
-	votes.readPower = cmp.Or(c.manifest.Calibration.ReadPower, 1)
-	return votes, weights
+	return newBallot(guess, weight*c.sureness(c.question, c.guessed), key), weights
 }
 
 func (c *composed) read(ctx context.Context, s subject, h hit, groundedOnly bool) (Generation, error) {

@@ -24,6 +24,7 @@ func TestAReplyQuotesItsSentenceAndMarksTheAnswer(t *testing.T) {
 	assert.Equal(t, []string{"r", "Ask 🦝 what does it eat : crayfishes !"}, []string{r.Support.Passage, r.Support.Text})
 	assert.Equal(t, []string{"crayfishes"}, marked(r.Support.Text, r.Support.Marks))
 	assert.Equal(t, []string{"eat"}, marked(r.Passages[0].Text, r.Passages[0].Matched))
+	assert.Equal(t, []Span{{6, 8}, {17, 21}}, shared("Size: M8; Grade: 10.9; 8 m", telling("the m8 of 10.9", "")))
 	assert.Contains(t, r.Reflection.Reason, "0.30, is under 0.60")
 }
 

@@ -73,11 +73,16 @@ func locate(text, phrase string) []extent {
 // lastBytes spares a pattern that ends in $ from reading a long text.
 func lastBytes(text string) string { return text[max(0, len(text)-16):] }
 
+var wordPattern = regexp.MustCompile(`[\p{L}\p{M}\d]+([.,]\d+|['’]\p{L}+)*`)
+
 // shared gives the words of text that are among the stems.
 func shared(text string, stems []string) (spans []Span) {
-	for _, t := range terms(text) {
-		if slices.Contains(stems, t.stem) {
-			spans = append(spans, t.span(text, extent{}))
+	if len(stems) == 0 {
+		return nil
+	}
+	for _, at := range wordPattern.FindAllStringIndex(text, -1) {
+		if x := (extent{at[0], at[1]}); slices.Contains(stems, key(x.of(text))) {
+			spans = append(spans, x.span(text, extent{}))
 		}
 	}
 	return spans

@@ -30,10 +30,9 @@ type Calibration struct {
 	// ClosedWeight discounts the confidence of a guess that is a number, yes or
 	// no, or a part of the question.
 	ClosedWeight float64 `json:"closedWeight"`
-	// A guess's probability, and the sum of an answer's readings, are raised to these
-	// powers to give the chance of being right. Zero stands for one.
-	GuessPower float64 `json:"guessPower,omitzero"`
-	ReadPower  float64 `json:"readPower,omitzero"`
+	// GuessOdds, if set, multiplies the odds of a guess to give those of its being right. A
+	// guesser shares its probability among wordings, of which several may be right.
+	GuessOdds float64 `json:"guessOdds,omitzero"`
 	// Sharpness scales relevance before the softmax over retrieved passages.
 	Sharpness float64 `json:"sharpness"`
 	// Linked applies where the photo is linked to a title. The query then has that

@@ -65,11 +65,11 @@ func newRecipe() recipe {
 			Decide:  "{passage}\n\nAnswer yes or no: {topic}",
 		},
 		Calibration: bundle.Calibration{
-			Threshold: 0.7, ClosedWeight: 0.7, Sharpness: 32, UnquotedWeight: 0.25,
+			Threshold: 0.79, ClosedWeight: 0.7, Sharpness: 32, UnquotedWeight: 0.25,
 			Linked:    bundle.Gate{Slope: 16, Midpoint: 0.6, GuessWeight: 0.5},
 			Unlinked:  bundle.Gate{Slope: 12, Midpoint: 0.5, GuessWeight: 0.7},
 			WordBonus: 0.2, ForeignPenalty: 0.3, LinkFloor: 1.5, NamedLinkFloor: -4,
-			GuessPower: 0.7, ReadPower: 1, QuestionBonus: 4, SceneWeight: 0.1,
+			GuessOdds: 2.5, QuestionBonus: 4, SceneWeight: 0.1,
 		},
 	}
 }
