@@ -20,8 +20,8 @@ var (
 	anyNumeral  = regexp.MustCompile(`(?i)\b` + numeral + `\b`)
 	// quantity is a number or a range, and the word or unit after it.
 	quantity = regexp.MustCompile(`(?i)((?:\b` + hedge + ` )?` + signs + `\b` + numeral + `(?:(?: to | or | and | ?[-–] ?| )` + numeral + `)*)(?:( ?(?-i:` + units + `)(?: (?:per|an?) \pL+| ago)?)|\b( \pL+)?)`)
-	// compound has several figures that belong together, as "5 ft 7 in" or "20 x 30 mm" does.
-	compound  = regexp.MustCompile(`\d ?((ft|feet|foot|lb|h|hours?|by) |[x×/:] ?)\d|\pL-?\d`)
+	// compound has several figures that belong together, as "5 ft 7 in", "4 m to 5 m" or "20 x 30 mm" does.
+	compound  = regexp.MustCompile(`\d ?((?:` + units + `)(?:,? (?:and |to )?| ?[-–] ?)` + signs + `|by |[x×/:] ?)\d|\pL-?\d`)
 	notACount = regexp.MustCompile(`(?i)^ (pairs?|times|or|of)$`)
 	wantsOne  = regexp.MustCompile(`(?i)^(which|what) (\w+ )?(object|thing|item|animal|food|fruit|vehicle|plant|place|tool|part)\b|^what(?: i|')s (an?|the) .*\b(called|known as)\b`)
 )

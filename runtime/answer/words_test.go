@@ -60,6 +60,7 @@ func TestAnAnswerIsWordedAsItsQuestionWants(t *testing.T) {
 	assert.Equal(t, "16 to 18", brief("How many hours does it sleep?", "16 to 18 hours"))
 	for reading, want := range map[string]string{
 		"30 metres (98 ft) or less": "30 metres", "between 20 and 25 years in the wild": "between 20 and 25 years", "20 hours per day": "",
+		"1 year and 6 months": "", "3 minutes 20 seconds": "", "4 m to 5 m": "", "-20 °C to +60 °C": "",
 		"5 ft 7 in": "", "20 x 30 mm": "", "it is -6 °C at least": "-6 °C", "M8": "", "3 apples": "", "$1,200": "", "4.8-5.5 m": "", "2 million years ago": "",
 	} {
 		assert.Equal(t, cmp.Or(want, reading), brief("How much is it?", reading))
